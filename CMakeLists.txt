@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS VERSION vivace_version)
+project(vivace VERSION ${vivace_version} LANGUAGES CXX)
+
+option(VIVACE_TESTS "Build the C++ tests" ${PROJECT_IS_TOP_LEVEL})
+option(VIVACE_PYTHON "Build the Python extension" OFF)
+option(VIVACE_BENCH "Build the C++ benchmarks" OFF)
+option(VIVACE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(src)
+if(VIVACE_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
+if(VIVACE_BENCH)
+  add_subdirectory(bench)
+endif()
+if(VIVACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,48 @@
+# Finds the system libraries. Each becomes a target deps::NAME, and all that are missing are
+# reported together, with the command that installs them.
+
+set(missing_packages "")
+
+function(vivace_dependency name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LIBRARY;PACKAGE" "")
+  add_library(deps::${name} INTERFACE IMPORTED GLOBAL)
+  find_path(${name}_INCLUDE_DIR ${arg_HEADER})
+  if(arg_LIBRARY)
+    find_library(${name}_LIBRARY ${arg_LIBRARY})
+  endif()
+  if(NOT ${name}_INCLUDE_DIR OR (arg_LIBRARY AND NOT ${name}_LIBRARY))
+    set(missing_packages ${missing_packages} ${arg_PACKAGE} PARENT_SCOPE)
+    return()
+  endif()
+  target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE_DIR})
+  if(arg_LIBRARY)
+    target_link_libraries(deps::${name} INTERFACE ${${name}_LIBRARY})
+  endif()
+endfunction()
+
+vivace_dependency(fmt HEADER fmt/core.h LIBRARY fmt PACKAGE libfmt-dev)
+# Headers only: linking libhwy would add milliseconds to every start.
+vivace_dependency(highway HEADER hwy/highway.h PACKAGE libhwy-dev)
+vivace_dependency(rapidjson HEADER rapidjson/reader.h PACKAGE rapidjson-dev)
+vivace_dependency(deflate HEADER libdeflate.h LIBRARY deflate PACKAGE libdeflate-dev)
+vivace_dependency(re2 HEADER re2/re2.h LIBRARY re2 PACKAGE libre2-dev)
+vivace_dependency(farmhash HEADER farmhash.h LIBRARY farmhash PACKAGE libfarmhash-dev)
+vivace_dependency(utf8proc HEADER utf8proc.h LIBRARY utf8proc PACKAGE libutf8proc-dev)
+if(VIVACE_TESTS)
+  vivace_dependency(gtest HEADER gtest/gtest.h LIBRARY gtest PACKAGE libgtest-dev)
+  vivace_dependency(gmock HEADER gmock/gmock.h LIBRARY gmock PACKAGE libgmock-dev)
+  vivace_dependency(gtest_main HEADER gtest/gtest.h LIBRARY gtest_main PACKAGE libgtest-dev)
+endif()
+if(VIVACE_BENCH)
+  vivace_dependency(benchmark HEADER benchmark/benchmark.h LIBRARY benchmark
+                    PACKAGE libbenchmark-dev)
+endif()
+
+if(missing_packages)
+  list(REMOVE_DUPLICATES missing_packages)
+  list(JOIN missing_packages " " names)
+  message(FATAL_ERROR "vivace needs libraries that are not installed. On Debian or Ubuntu, run:\n"
+                      "  sudo apt-get install ${names}\n")
+endif()
+
+find_package(Threads REQUIRED)

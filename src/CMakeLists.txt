@@ -1,0 +1,13 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+
+# The whole engine, internals included. The tests and the Python extension link this.
+add_library(vivace_engine STATIC ${sources})
+target_include_directories(vivace_engine PUBLIC ${PROJECT_SOURCE_DIR}/include
+                                                ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(vivace_engine
+  PUBLIC deps::fmt deps::highway Threads::Threads
+  PRIVATE deps::rapidjson deps::deflate deps::re2 deps::farmhash deps::utf8proc)
+
+# Loops whose speed matters, and which only -O3 unrolls and vectorises.
+file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS kernels/*.cc base/convert.cc)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -1,0 +1,46 @@
+#include "base/memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <new>
+
+namespace vivace {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+
+// Large blocks come straight from the kernel, so that freeing one returns it, and ask for huge
+// pages: filling them faults 512 times less often, and random rows of a table miss the TLB less.
+bool IsLarge(size_t size) { return size >= 2 * kHugePage; }
+
+std::byte* MapLarge(size_t size) {
+  void* block = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == MAP_FAILED) throw std::bad_alloc();
+  madvise(block, size, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(block);
+}
+
+}  // namespace
+
+Buffer::Buffer(size_t size)
+    : data_(IsLarge(size)
+                ? MapLarge(size)
+                : static_cast<std::byte*>(operator new (size, std::align_val_t{kAlignment}))),
+      size_(size) {}
+
+Buffer::~Buffer() {
+  if (IsLarge(size_)) {
+    munmap(data_, size_);
+  } else if (data_ != nullptr) {
+    operator delete (data_, std::align_val_t{kAlignment});
+  }
+}
+
+void Buffer::Grow(size_t size) {
+  const size_t target = std::max(size, size_ + size_ / 2);
+  *this = Buffer();  // Free first, so that both blocks are never held at once.
+  *this = Buffer(target);
+}
+
+}  // namespace vivace
