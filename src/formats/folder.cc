@@ -1,0 +1,75 @@
+#include "formats/folder.h"
+
+#include <set>
+#include <utility>
+
+#include "base/fail.h"
+#include "base/files.h"
+#include "formats/zip.h"
+
+namespace vivace {
+namespace {
+
+bool StaysInside(std::string_view name) {
+  const std::string path = fmt::format("/{}/", name);
+  return path.find("/../") == std::string::npos && path.find("//") == std::string::npos &&
+         path.find('\0') == std::string::npos;
+}
+
+}  // namespace
+
+Folder Folder::OfDirectory(std::string path, bool map) {
+  Folder folder;
+  folder.prefix_ = path.empty() ? "./" : path.ends_with('/') ? std::move(path) : path + '/';
+  folder.map_ = map;
+  return folder;
+}
+
+Folder Folder::OfZip(Blob archive) {
+  Folder folder;
+  folder.zip_ = std::make_shared<Zip>(std::move(archive));
+  return folder;
+}
+
+bool Folder::Has(std::string_view file) const {
+  const std::string path = prefix_ + std::string(file);
+  return StaysInside(file) && (zip_ ? zip_->members().contains(path) : IsFile(path));
+}
+
+Blob Folder::Open(std::string_view file) const {
+  if (!Has(file)) Fail<FormatError>("the file {} is missing", Quote(file));
+  const std::string path = prefix_ + std::string(file);
+  if (zip_) return zip_->Open(path);
+  return map_ ? Blob::MapFile(path) : Blob::OpenFile(path);
+}
+
+std::vector<std::string> Folder::List() const {
+  if (!zip_) return IsDirectory(prefix_) ? ListDirectory(prefix_) : std::vector<std::string>();
+  std::set<std::string> names;
+  for (auto member = zip_->members().lower_bound(prefix_);
+       member != zip_->members().end() && member->first.starts_with(prefix_); ++member) {
+    const std::string rest = member->first.substr(prefix_.size());
+    if (StaysInside(rest)) names.insert(rest.substr(0, rest.find('/')));
+  }
+  return {names.begin(), names.end()};
+}
+
+Folder Folder::Sub(std::string_view name) const {
+  if (!StaysInside(name)) Fail<FormatError>("{} is not a name inside the model", Quote(name));
+  Folder folder = *this;
+  folder.prefix_ += fmt::format("{}/", name);
+  return folder;
+}
+
+std::optional<Folder> Folder::Holding(std::string_view file) const {
+  if (Has(file)) return *this;
+  std::optional<Folder> holder;
+  for (const std::string& name : List()) {
+    if (!Sub(name).Has(file)) continue;
+    if (holder) return std::nullopt;
+    holder = Sub(name);
+  }
+  return holder;
+}
+
+}  // namespace vivace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/blob.h"
+
+namespace vivace {
+
+class Zip;
+
+// A tree of files in a directory or a zip archive. Names are relative and parted by slashes. One
+// that would leave the tree, such as "../x" or "/x", names nothing. Symbolic links are followed, as
+// model caches are built of them. Copies are cheap.
+class Folder {
+ public:
+  // With `map`, files are opened by Blob::MapFile.
+  static Folder OfDirectory(std::string path, bool map = false);
+  static Folder OfZip(Blob archive);  // Throws FormatError.
+
+  bool Has(std::string_view file) const;
+  Blob Open(std::string_view file) const;  // Throws FormatError if there is none.
+
+  // The sorted names of the files and folders directly in this one. Empty if it does not exist.
+  std::vector<std::string> List() const;
+  // A folder within this one, which need not exist.
+  Folder Sub(std::string_view name) const;
+
+  // The folder that holds `file`: this one, or the only folder at its top that does, as when
+  // someone has zipped a model's folder and not its contents.
+  std::optional<Folder> Holding(std::string_view file) const;
+
+ private:
+  Folder() = default;
+
+  std::shared_ptr<const Zip> zip_;
+  std::string prefix_;  // Of every path: empty at the top of an archive, else ending in a slash.
+  bool map_ = false;
+};
+
+}  // namespace vivace
