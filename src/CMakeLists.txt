@@ -1,4 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/kernels/simd/")
 
 # The whole engine, internals included. The tests and the Python extension link this.
 add_library(vivace_engine STATIC ${sources})
@@ -8,6 +9,7 @@ target_link_libraries(vivace_engine
   PUBLIC deps::fmt deps::highway Threads::Threads
   PRIVATE deps::rapidjson deps::deflate deps::re2 deps::farmhash deps::utf8proc)
 
-# Loops whose speed matters, and which only -O3 unrolls and vectorises.
-file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS kernels/*.cc base/convert.cc)
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+add_subdirectory(kernels/simd)
+
+# Loops whose speed matters, and which only -O3 vectorises.
+set_source_files_properties(base/convert.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

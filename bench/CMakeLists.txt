@@ -1,0 +1,2 @@
+add_executable(kernels_benchmark kernels_benchmark.cc)
+target_link_libraries(kernels_benchmark PRIVATE vivace_engine deps::benchmark)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/activator.h"
+#include "kernels/isa.h"
+#include "kernels/product_loops.h"
+
+namespace vivace {
+
+// How a [depth, columns] matrix is packed, and how a product with it is cut into blocks that fit
+// the caches. It owns no memory, so it serves both constant weights and those packed on each call.
+class ProductPlan {
+ public:
+  enum Layout : uint8_t { kStrips, kColumns };  // See ProductLoops.
+
+  // In the layout that is faster for this shape, or in the one given.
+  ProductPlan(int64_t depth, int64_t columns, Isa isa);
+  ProductPlan(int64_t depth, int64_t columns, Layout layout, Isa isa);
+
+  int64_t depth() const { return depth_; }
+  int64_t columns() const { return columns_; }
+  int64_t weight_stride() const { return weight_stride_; }
+
+  // A multiple of kAlignment.
+  size_t PackedBytes() const;
+  void Pack(MatrixView weights, float* packed) const;
+
+  // Computes a `product` of any size, whose input is given by a stride. The blocks, and so the
+  // order of each sum, follow from the sizes alone.
+  void Run(const ProductBlock& product, const Epilogue& epilogue, int threads) const {
+    if (product.rows > one_block_rows_) return RunInBlocks(product, epilogue, threads);
+    multiply_(product);
+    epilogue.Finish(product.output, product.rows, columns_, product.output_stride);
+  }
+
+  // Computes a `product` of a few dozen rows at most, on this thread and with no second pass. Its
+  // input may be given by pointers. Columns go from last to first if `backwards`: a caller that
+  // alternates starts on the weights that are still in cache.
+  void Sweep(const ProductBlock& product, bool backwards) const {
+    if (columns_ <= sweep_columns_) return multiply_(product);
+    SweepInBlocks(product, backwards);
+  }
+
+ private:
+  ProductBlock Columns(const ProductBlock& product, int64_t first, int64_t count) const;
+  void RunInBlocks(const ProductBlock& product, const Epilogue& epilogue, int threads) const;
+  void RunInDepthSlices(ProductBlock block) const;
+  void SweepInBlocks(const ProductBlock& product, bool backwards) const;
+
+  const ProductLoops* loops_;
+  void (*multiply_)(const ProductBlock&);
+  Layout layout_;
+  int64_t depth_;
+  int64_t columns_;
+  int64_t weight_stride_;
+  int64_t block_depth_;
+  int64_t block_columns_;
+  int64_t block_rows_;
+  int64_t one_block_rows_;
+  int64_t sweep_columns_;
+};
+
+}  // namespace vivace

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/memory.h"
+#include "kernels/cell_loops.h"
+#include "kernels/packed_matrix.h"
+#include "kernels/product.h"
+#include "kernels/recurrent.h"
+
+namespace vivace {
+
+// One of a recurrent layer's matrices, with its bias.
+class GateMatrix {
+ public:
+  GateMatrix(MatrixView weights, int64_t depth, int64_t columns, const float* bias, Isa isa);
+
+  // A product with this matrix, for the caller to give rows, an input and an output.
+  ProductBlock Product() const {
+    return {.depth = plan_.depth(),
+            .columns = plan_.columns(),
+            .weights = weights_.as<float>(),
+            .weight_stride = plan_.weight_stride(),
+            .bias = bias_.as<float>()};
+  }
+  const ProductPlan& plan() const { return plan_; }
+
+ private:
+  ProductPlan plan_;
+  Buffer weights_;
+  Buffer bias_;
+};
+
+// What a RecurrentKernel holds.
+struct RecurrentLayer {
+  struct Direction {
+    GateMatrix kernel;
+    GateMatrix recurrent;
+    std::optional<GateMatrix> candidate;  // For kGruResetBefore, whose `recurrent` lacks that gate.
+    bool reverse;
+  };
+
+  RecurrentLayer(const RecurrentKernel::Options& options,
+                 std::span<const RecurrentKernel::Weights> weights, Isa isa);
+
+  RecurrentKernel::Options options;
+  CellConstants cell;
+  CellLoops::Pair loops;
+  std::vector<Direction> directions;
+};
+
+}  // namespace vivace

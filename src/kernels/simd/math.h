@@ -1,0 +1,126 @@
+#pragma once
+
+// Functions of each lane. All give NaN for NaN. The coefficients are minimax fits of relative
+// error.
+
+#include "kernels/simd/vector.h"
+
+VIVACE_SIMD_BEGIN
+
+VIVACE_INLINE Vec Abs(Vec x) { return FromBits(ToBits(x) & 0x7fffffff); }
+VIVACE_INLINE Vec Clamp(Vec x, Vec low, Vec high) { return AtMost(AtLeast(x, low), high); }
+VIVACE_INLINE Vec Clamp(Vec x, float low, float high) { return Clamp(x, Splat(low), Splat(high)); }
+
+// c0 + c1 x + c2 x^2 + ...
+template <typename... Floats>
+VIVACE_INLINE Vec Polynomial(Vec x, float c0, Floats... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return Splat(c0);
+  } else {
+    return MulAdd(Polynomial(x, rest...), x, Splat(c0));
+  }
+}
+
+// exp(x) = scale * (1 + excess), where scale is a power of two.
+struct ExpParts {
+  Vec scale;
+  Vec excess;
+};
+
+// Below this, the scale is zero. So results too small to be normal floats are flushed, as they are
+// in TensorFlow, which spares later steps the slow arithmetic of subnormals.
+inline constexpr float kLowestExponent = -88;
+
+// For x from kLowestExponent to 88. The scale is divided by 2^kHalvings, which shifts that range.
+template <int kHalvings = 0>
+VIVACE_INLINE ExpParts SplitExp(Vec x) {
+  // Adding 1.5 * 2^23 rounds to an integer, and leaves it in the low bits with the exponent's bias.
+  constexpr float kRounder = 12582912.0f + 127 - kHalvings;
+  const Vec biased = MulAdd(x, Splat(1.44269504f), Splat(kRounder));
+  const Vec n = biased - kRounder;
+  // ln 2 in two parts, the first so short that its product with n is exact.
+  const Vec r = MulAdd(n, Splat(2.12194440e-4f), MulAdd(n, Splat(-0.693359375f), x));
+  const Vec tail = Polynomial(r, 0.49999997f, 0.16666543f, 0.0416672f, 0.008366541f, 0.0013882525f);
+  return {FromBits(ToBits(biased) << 23), MulAdd(r * r, tail, r)};
+}
+
+// For x up to 88.
+VIVACE_INLINE Vec BoundedExp(Vec x) {
+  const ExpParts parts = SplitExp(AtLeast(x, Splat(kLowestExponent)));
+  return MulAdd(parts.scale, parts.excess, parts.scale);
+}
+
+VIVACE_INLINE Vec Exp(Vec x) {
+  // The largest floats need a scale of 2^128, which is not one.
+  const ExpParts half = SplitExp<1>(Clamp(x, kLowestExponent + 0.7f, 89));
+  return half.scale * MulAdd(half.excess, Splat(2), Splat(2));
+}
+
+// exp(x) - 1, for x up to 88.
+VIVACE_INLINE Vec Expm1(Vec x) {
+  const ExpParts parts = SplitExp(AtLeast(x, Splat(kLowestExponent)));
+  return MulAdd(parts.scale, parts.excess, parts.scale - 1);
+}
+
+// Keeps its relative accuracy for very negative x, so that its logarithm is right.
+VIVACE_INLINE Vec Sigmoid(Vec x) {
+  const Vec e = BoundedExp(-Abs(x));
+  return (x < 0 ? e : Splat(1)) / (e + 1);
+}
+
+// tanh(x / kScale) / kScale, by a rational function. kScale is a power of two, so it folds into the
+// coefficients exactly. May pass its limits by 2e-7.
+template <int kScale = 1>
+VIVACE_INLINE Vec RationalTanh(Vec x) {
+  // Here the quotient rounds to exactly 1, with or without fused multiply-adds.
+  constexpr float kLimit = 8.56f * kScale;
+  constexpr float k1 = 1.0f / (kScale * kScale), k2 = k1 * k1, k3 = k2 * k1, k4 = k3 * k1;
+  x = Clamp(x, -kLimit, kLimit);
+  const Vec z = x * x;
+  const Vec p = Polynomial(z, k1, 0.13409549f * k2, 0.0035295174f * k3, 2.11714e-5f * k4,
+                           1.4146429e-8f * k4 * k1);
+  const Vec q = Polynomial(z, 1.0f, 0.46742874f * k1, 0.026005907f * k2, 3.3412667e-4f * k3,
+                           8.097636e-7f * k4);
+  return x * p / q;
+}
+
+// Cheaper than Sigmoid, but accurate only in absolute terms: for gates.
+VIVACE_INLINE Vec RationalSigmoid(Vec x) { return RationalTanh<2>(x) + 0.5f; }
+
+VIVACE_INLINE Vec Tanh(Vec x) { return Clamp(RationalTanh(x), -1, 1); }
+
+VIVACE_INLINE Vec HardSigmoid(Vec x, Vec slope, Vec offset) {
+  return Clamp(MulAdd(x, slope, offset), 0, 1);
+}
+
+VIVACE_INLINE Vec Softplus(Vec x) {
+  // log(1 + e) = 2 atanh(e / (2 + e)), whose series converges fast, as the quotient is at most 1/3.
+  const Vec e = BoundedExp(-Abs(x));
+  const Vec s = e / (e + 2);
+  const Vec series =
+      Polynomial(s * s, 2.0f, 2.0f / 3, 2.0f / 5, 2.0f / 7, 2.0f / 9, 2.0f / 11, 2.0f / 13);
+  return MulAdd(s, series, AtLeast(x, Vec{}));
+}
+
+VIVACE_INLINE Vec Gelu(Vec x) {
+  // The normal distribution's tail beyond |x|.
+  const Vec t = 1 / MulAdd(Abs(x), Splat(0.3f), Splat(1));
+  const Vec tail = BoundedExp(x * x * -0.5f) * t *
+                   Polynomial(t, 0.119623266f, 0.12084549f, 0.09934738f, 0.13041562f, -0.057165816f,
+                              0.21011674f, -0.15937738f, 0.036194637f);
+  return x * (x < 0 ? tail : 1 - tail);
+}
+
+VIVACE_INLINE Vec GeluTanh(Vec x) {
+  constexpr float kFactor = 1.59576912f;  // 2 sqrt(2 / pi)
+  return x * Sigmoid(x * Polynomial(x * x, kFactor, kFactor * 0.044715f));
+}
+
+VIVACE_INLINE Vec Mish(Vec x) {
+  // tanh(log(1 + e)) = n / (n + 2), which has long since rounded to 1 at x = 20.
+  const Vec e = BoundedExp(AtMost(x, Splat(20)));
+  const Vec n = e * (e + 2);
+  return x * (n / (n + 2));
+}
+
+VIVACE_SIMD_END

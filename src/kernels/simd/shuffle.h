@@ -1,0 +1,53 @@
+#pragma once
+
+// Moving values between lanes.
+
+#include "kernels/simd/vector.h"
+
+VIVACE_SIMD_BEGIN
+
+// Lane i of the result is lane kSource(i) of `a` followed by `b`.
+template <int (*kSource)(int), int... kLane>
+VIVACE_INLINE Vec Shuffle(Vec a, Vec b, std::integer_sequence<int, kLane...>) {
+  return __builtin_shufflevector(a, b, std::integral_constant<int, kSource(kLane)>::value...);
+}
+template <int (*kSource)(int)>
+VIVACE_INLINE Vec Shuffle(Vec a, Vec b) {
+  return Shuffle<kSource>(a, b, std::make_integer_sequence<int, kLanes>());
+}
+
+// Within each group of four lanes, which is the cheap kind of shuffle: a0 a2 b0 b2 for kOdd = 0,
+// and a1 a3 b1 b3 for kOdd = 1.
+template <int kOdd>
+constexpr int Alternate(int lane) {
+  return lane / 4 * 4 + lane % 2 * 2 + kOdd + (lane % 4 < 2 ? 0 : kLanes);
+}
+template <int kDistance>
+constexpr int Swapped(int lane) {
+  return lane ^ kDistance;
+}
+
+// Combines the lanes of `x` that are a multiple of kLast apart, leaving the result in each of them.
+template <int kLast = 1, int kDistance = kLanes / 2, typename Combine>
+VIVACE_INLINE Vec Fold(Vec x, const Combine& combine) {
+  if constexpr (kDistance < kLast) {
+    return x;
+  } else {
+    return Fold<kLast, kDistance / 2>(combine(x, Shuffle<Swapped<kDistance>>(x, x)), combine);
+  }
+}
+
+struct Plus {
+  VIVACE_INLINE Vec operator()(Vec a, Vec b) const { return a + b; }
+};
+
+VIVACE_INLINE Vec AddPairs(Vec a, Vec b) {
+  return Shuffle<Alternate<0>>(a, b) + Shuffle<Alternate<1>>(a, b);
+}
+
+// The sums of the lanes of four vectors, in the first four lanes.
+VIVACE_INLINE Vec SumEach(Vec a, Vec b, Vec c, Vec d) {
+  return Fold<4>(AddPairs(AddPairs(a, b), AddPairs(c, d)), Plus());
+}
+
+VIVACE_SIMD_END

@@ -1,0 +1,59 @@
+#pragma once
+
+// The innermost loop of every matrix product.
+
+#include "kernels/simd/vector.h"
+
+VIVACE_SIMD_BEGIN
+
+// Two FMA ports with a latency of four need eight sums in flight.
+inline constexpr int kAccumulators = 8;
+
+// kRows by kVectors vectors of sums, held in registers.
+template <int kRows, int kVectors>
+struct Tile {
+  Vec sums[kRows][kVectors];
+
+  // Adds the product of `depth` elements of each row and kVectors strips of weights.
+  VIVACE_INLINE void Accumulate(const float* const (&rows)[kRows], int64_t depth,
+                                const float* strips, int64_t strip_stride) {
+    int64_t k = 0;
+    if constexpr (kPhases > 1) {
+      Tile others[kPhases - 1] = {};
+      for (; k + kPhases <= depth; k += kPhases) {
+        Step(rows, k, strips, strip_stride);
+        VIVACE_UNROLL for (int p = 1; p < kPhases; ++p) {
+          others[p - 1].Step(rows, k + p, strips, strip_stride);
+        }
+      }
+      VIVACE_UNROLL for (int p = 1; p < kPhases; ++p) Add(others[p - 1]);
+    }
+    for (; k < depth; ++k) Step(rows, k, strips, strip_stride);
+  }
+
+ private:
+  // A small tile deals its steps out to several copies, to have enough sums in flight.
+  static constexpr int kPhases = std::clamp(kAccumulators / (kRows * kVectors), 1, 4);
+
+  VIVACE_INLINE void Step(const float* const (&rows)[kRows], int64_t k, const float* strips,
+                          int64_t strip_stride) {
+    Vec weights[kVectors];
+    VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
+      weights[v] = Load(strips + v * strip_stride + k * kLanes);
+    }
+    VIVACE_UNROLL for (int r = 0; r < kRows; ++r) {
+      const Vec x = Splat(rows[r][k]);
+      VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = MulAdd(x, weights[v], sums[r][v]);
+      }
+    }
+  }
+
+  VIVACE_INLINE void Add(const Tile& other) {
+    VIVACE_UNROLL for (int r = 0; r < kRows; ++r) {
+      VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += other.sums[r][v];
+    }
+  }
+};
+
+VIVACE_SIMD_END
