@@ -1,0 +1,20 @@
+#include "base/text_pool.h"
+
+#include <algorithm>
+
+namespace vivace {
+
+void TextPool::AddBlock(size_t size) {
+  constexpr size_t kFirstBlock = 4096;
+  blocks_.emplace_back(std::max(size, blocks_.empty() ? kFirstBlock : 2 * blocks_.back().size()));
+  used_ = 0;
+}
+
+void TextPool::MergeBlocks() {
+  size_t total = 0;
+  for (const Buffer& block : blocks_) total += block.size();
+  blocks_.clear();
+  blocks_.emplace_back(total);
+}
+
+}  // namespace vivace

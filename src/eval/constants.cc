@@ -1,0 +1,74 @@
+#include "eval/constants.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "eval/interpreter.h"
+#include "graph/evaluate.h"
+#include "graph/leaves.h"
+
+namespace vivace {
+namespace {
+
+// The nodes that `value` derives from, each after its inputs. Not recursive: chains can be long.
+std::vector<const Node*> Derivation(Value value) {
+  std::vector<const Node*> order;
+  std::unordered_map<const Node*, size_t> inputs_visited = {{&value.node(), 0}};
+  for (std::vector<const Node*> path = {&value.node()}; !path.empty();) {
+    const Node* node = path.back();
+    const size_t next = inputs_visited[node]++;
+    if (next == node->inputs.size()) {
+      order.push_back(node);
+      path.pop_back();
+    } else if (const Value input = node->inputs[next];
+               input && inputs_visited.try_emplace(&input.node(), 0).second) {
+      path.push_back(&input.node());
+    }
+  }
+  return order;
+}
+
+Tensor Replay(Value value, const std::vector<const Node*>& derivation, const Source& source) {
+  std::unordered_map<const Node*, std::vector<Tensor>> results;
+  Workspace workspace;
+  for (const Node* node : derivation) {
+    if (const Tensor* leaf = LeafValue(*node, source)) {
+      results[node] = {*leaf};
+      continue;
+    }
+    std::vector<Tensor> operands;
+    for (const Value input : node->inputs) {
+      operands.push_back(input ? results[&input.node()][input.index()] : Tensor());
+    }
+    try {
+      results[node] = EvaluateNode(*node, operands, workspace);
+    } catch (const Error&) {
+      RethrowAt(*node);
+    }
+  }
+  return results[&value.node()][value.index()];
+}
+
+}  // namespace
+
+const Tensor* LeafValue(const Node& node, const Source& source) {
+  if (const auto* literal = node.As<LiteralOp>()) return &literal->value;
+  if (const auto* weight = node.As<WeightOp>()) return &source.parts.at(weight->part).value;
+  return nullptr;
+}
+
+Tensor EvaluateConstant(Value value, const Source& source) {
+  if (const Tensor* leaf = LeafValue(value.node(), source)) return *leaf;
+  return Replay(value, Derivation(value), source);
+}
+
+std::optional<Tensor> EvaluateLiteral(Value value) {
+  if (const Tensor* literal = value.literal()) return *literal;
+  if (!value.is_constant()) return std::nullopt;
+  const std::vector<const Node*> derivation = Derivation(value);
+  const auto is_weight = [](const Node* node) { return node->As<WeightOp>() != nullptr; };
+  if (std::any_of(derivation.begin(), derivation.end(), is_weight)) return std::nullopt;
+  return Replay(value, derivation, Source());
+}
+
+}  // namespace vivace

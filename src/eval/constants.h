@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "graph/graph.h"
+#include "graph/module.h"
+
+namespace vivace {
+
+// The tensor of a literal or a weight, or null for any other node.
+const Tensor* LeafValue(const Node& node, const Source& source);
+
+// Computes a constant value by replaying its derivation on the weights in `source`.
+Tensor EvaluateConstant(Value value, const Source& source);
+
+// The tensor of a value that follows from literals alone, however large. Nothing for any other.
+std::optional<Tensor> EvaluateLiteral(Value value);
+
+}  // namespace vivace

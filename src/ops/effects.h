@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "graph/graph.h"
+#include "graph/state.h"
+
+namespace vivace {
+
+// Ops that run in the order in which they were added, whether or not anything uses their results.
+
+// `id` is the variable's place in Module::variables. A read sees the writes before it.
+Value ReadVariable(int id, const Variable& variable);
+void WriteVariable(int id, const Variable& variable, Value value);
+
+// Fails the call with an InputError that has this message, unless every element is true.
+void Assert(Value condition, std::string message);
+
+}  // namespace vivace
