@@ -11,8 +11,10 @@
 #include "base/memory.h"
 #include "kernels/activator.h"
 #include "kernels/batched_product.h"
+#include "kernels/elementwise.h"
 #include "kernels/packed_matrix.h"
 #include "kernels/recurrent.h"
+#include "kernels/reduction.h"
 
 namespace vivace {
 namespace {
@@ -132,6 +134,32 @@ void Activate(benchmark::State& state) {
   OverRows(state, [&](const float* x, float* y) { activator.Activate(x, kRows * kColumns, y); });
 }
 BENCHMARK(Activate)->Arg(Activation::kSigmoid)->Arg(Activation::kTanh)->Arg(Activation::kGelu);
+
+void Add(benchmark::State& state) {
+  const BinaryKernel add(BinaryOp::kAdd);
+  OverRows(state, [&](const float* x, float* y) {
+    add.Run({x, kColumns}, {x}, kRows, kColumns, y);
+  });
+}
+BENCHMARK(Add);
+
+void Softmax(benchmark::State& state) {
+  const SoftmaxKernel softmax;
+  OverRows(state, [&](const float* x, float* y) { softmax.Run(x, kRows, kColumns, y); });
+}
+BENCHMARK(Softmax);
+
+void LayerNorm(benchmark::State& state) {
+  const LayerNormKernel norm(1e-3f);
+  OverRows(state, [&](const float* x, float* y) { norm.Run(x, kRows, kColumns, x, x, y); });
+}
+BENCHMARK(LayerNorm);
+
+void Transpose(benchmark::State& state) {
+  const Transposer transposer;
+  OverRows(state, [&](const float* x, float* y) { transposer.Run(x, 1, kRows, kColumns, y); });
+}
+BENCHMARK(Transpose);
 
 }  // namespace
 }  // namespace vivace

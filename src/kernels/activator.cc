@@ -11,8 +11,8 @@ Activator::Activator(const Activation& activation, Isa isa)
     : activation_(activation), loop_(LoopsFor<ActivationLoops>(isa).loop_for(activation.kind)) {}
 
 void Activator::Activate(const float* x, int64_t count, float* y, int threads) const {
-  SplitAmongThreads(count, 1, threads,
-                    [&](int64_t first, int64_t size) { Activate(x + first, size, y + first); });
+  ForEachPiece(count, 1, threads,
+               [&](int64_t first, int64_t size) { Activate(x + first, size, y + first); });
 }
 
 Epilogue::Epilogue(const Activation& activation, Isa isa)

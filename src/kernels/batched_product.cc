@@ -9,7 +9,7 @@
 namespace vivace {
 
 BatchedProduct::BatchedProduct(const Sizes& sizes, Isa isa)
-    : sizes_(sizes), plan_(sizes.depth, sizes.columns, isa), epilogue_({}, isa) {
+    : sizes_(sizes), plan_(sizes.depth, sizes.columns, isa), epilogue_({}, isa), transposer_(isa) {
   if (sizes.shared_right && !sizes.shared_left && !sizes.transpose_left && sizes.batch > 0) {
     sizes_.rows *= std::exchange(sizes_.batch, 1);
   }
@@ -52,9 +52,7 @@ void BatchedProduct::RunOne(const float* left, const float* right, float* output
              packed);
   if (sizes_.transpose_left) {
     auto* upright = reinterpret_cast<float*>(scratch + plan_.PackedBytes());
-    for (int64_t k = 0; k < depth; ++k) {
-      for (int64_t r = 0; r < rows; ++r) upright[r * depth + k] = left[k * rows + r];
-    }
+    transposer_.Run(left, 1, depth, rows, upright, threads);
     left = upright;
   }
   plan_.Run({.rows = rows,

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/activator.h"
+#include "kernels/elementwise.h"
 #include "kernels/isa.h"
 #include "kernels/product.h"
 
@@ -42,6 +43,7 @@ class BatchedProduct {
   Sizes sizes_;
   ProductPlan plan_;
   Epilogue epilogue_;
+  Transposer transposer_;
 };
 
 }  // namespace vivace

@@ -28,7 +28,7 @@ constexpr int64_t kSweepWeights = 4 << 10;
 // A row costs `depth` operations with a strip. With dot products it costs a few for each column, to
 // add up the lanes, on top of the multiplications.
 ProductPlan::Layout FasterLayout(int64_t depth, int64_t columns, int64_t lanes) {
-  const bool dots = columns * (DivideRoundingUp(depth, lanes) + 4) < depth;
+  const bool dots = columns * (DivideRoundingUp(depth, lanes) + 7) < depth;
   return dots ? ProductPlan::kColumns : ProductPlan::kStrips;
 }
 

@@ -19,18 +19,17 @@ inline int ThreadsWorthUsing(double work, int threads) {
   return work < kWorkWorthThreads ? 1 : threads;
 }
 
-// Calls `run(first, count)` for ranges that cover `items` independent items of `elements_each`
-// elements. What is computed for an item must not depend on the range that holds it.
+// Calls `run(first, count)` for pieces that cover `items` items of `elements_each` elements, on as
+// many threads as pay. A piece is small enough that a second pass finds it in cache.
 template <typename Run>
-void SplitAmongThreads(int64_t items, int64_t elements_each, int threads, const Run& run) {
+void ForEachPiece(int64_t items, int64_t elements_each, int threads, const Run& run) {
+  constexpr int64_t kPieceElements = 16 << 10;
   const int64_t elements = items * elements_each;
-  if (threads <= 1 || elements < static_cast<int64_t>(kWorkWorthThreads) / kWorkPerElement) {
-    if (elements > 0) run(int64_t{0}, items);
-    return;
-  }
-  constexpr int64_t kTaskElements = 1 << 15;
-  const int64_t step = DivideRoundingUp(kTaskElements, elements_each);
-  ParallelFor(threads, DivideRoundingUp(items, step),
+  if (elements == 0) return;
+  if (elements <= kPieceElements) return run(int64_t{0}, items);
+  const int64_t step = DivideRoundingUp(kPieceElements, elements_each);
+  ParallelFor(ThreadsWorthUsing(static_cast<double>(elements) * kWorkPerElement, threads),
+              DivideRoundingUp(items, step),
               [&](int64_t task, int) { run(task * step, std::min(step, items - task * step)); });
 }
 

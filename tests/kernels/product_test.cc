@@ -91,6 +91,15 @@ TEST_P(ProductTest, MatchesAPlainLoopForEveryTileShape) {
   }
 }
 
+TEST_P(ProductTest, MatchesAPlainLoopForTinyLayers) {
+  for (int depth = 1; depth <= 9; ++depth) {
+    for (int columns : {1, 2, 3, 4, 7, 8, 16}) {
+      for (int rows : {1, 19}) Check({rows, depth, columns, {Activation::kRelu}});
+      Check({.rows = 19, .depth = depth, .columns = columns, .bias = false, .gap = 1});
+    }
+  }
+}
+
 TEST_P(ProductTest, MatchesAPlainLoopAcrossCacheBlocks) {
   const Activation relu = {Activation::kRelu};
   const Activation tanh = {Activation::kTanh};

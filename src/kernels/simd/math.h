@@ -11,6 +11,10 @@ VIVACE_INLINE Vec Abs(Vec x) { return FromBits(ToBits(x) & 0x7fffffff); }
 VIVACE_INLINE Vec Clamp(Vec x, Vec low, Vec high) { return AtMost(AtLeast(x, low), high); }
 VIVACE_INLINE Vec Clamp(Vec x, float low, float high) { return Clamp(x, Splat(low), Splat(high)); }
 
+// NaN if either is.
+VIVACE_INLINE Vec Maximum(Vec a, Vec b) { return b == b ? AtLeast(a, b) : b; }
+VIVACE_INLINE Vec Minimum(Vec a, Vec b) { return b == b ? AtMost(a, b) : b; }
+
 // c0 + c1 x + c2 x^2 + ...
 template <typename... Floats>
 VIVACE_INLINE Vec Polynomial(Vec x, float c0, Floats... rest) {

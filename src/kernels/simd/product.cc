@@ -98,7 +98,43 @@ VIVACE_INLINE uint64_t CoverRows(const ProductBlock& block, uint64_t first, uint
   return end;
 }
 
+// One strip so shallow that it stays in registers, where setting up tiles would cost more than the
+// arithmetic.
+template <int kDepth>
+VIVACE_NOINLINE void MultiplyShallow(const ProductBlock& block) {
+  Vec weights[kDepth];
+  VIVACE_UNROLL for (int k = 0; k < kDepth; ++k) weights[k] = Load(block.weights + k * kLanes);
+  const Vec bias = block.bias ? Load(block.bias) : Vec{};
+  const Vec low = Splat(block.low);
+  const Vec high = Splat(block.high);
+  const int64_t input_stride = block.input_stride;
+  const int64_t output_stride = block.output_stride;
+  const float* x = block.input;
+  float* y = block.output;
+  const auto next_row = [&](auto lanes) VIVACE_LAMBDA {
+    Vec sum = bias;
+    VIVACE_UNROLL for (int k = 0; k < kDepth; ++k) sum = MulAdd(Splat(x[k]), weights[k], sum);
+    lanes.Store(Clamp(sum, low, high), y);
+    x += input_stride;
+    y += output_stride;
+  };
+  // In a dense output, a whole vector only spills into rows that are still to be written.
+  const float* end = y + block.rows * output_stride;
+  if (output_stride == block.columns) {
+    while (end - y >= kLanes) next_row(AllLanes());
+  }
+  const FirstLanes lanes(block.columns);
+  while (y != end) next_row(lanes);
+}
+
 void MultiplyStrips(const ProductBlock& block) {
+  static constexpr void (*kShallow[])(const ProductBlock&) = {
+      MultiplyShallow<1>, MultiplyShallow<2>, MultiplyShallow<3>, MultiplyShallow<4>,
+      MultiplyShallow<5>, MultiplyShallow<6>, MultiplyShallow<7>, MultiplyShallow<8>};
+  if (block.columns > 0 && block.columns <= kLanes && block.depth > 0 &&
+      block.depth <= std::ssize(kShallow) && !block.input_rows && !block.addend) {
+    return kShallow[block.depth - 1](block);
+  }
   const uint64_t strips = static_cast<uint64_t>(block.columns + kLanes - 1) / kLanes;
   uint64_t row = 0;
   if (block.rows > 1) {
@@ -176,7 +212,24 @@ void MultiplyColumns(const ProductBlock& block) {
   for (; row < block.rows; ++row) DotFourColumns(block, row);
 }
 
+// The columns of `from` are contiguous.
+void PackTransposed(MatrixView from, int64_t depth, int64_t columns, float* to,
+                    int64_t strip_stride) {
+  for (int64_t column = 0; column < columns; column += kLanes, to += strip_stride) {
+    const int64_t count = std::min<int64_t>(kLanes, columns - column);
+    const float* sources[kLanes];
+    for (int i = 0; i < kLanes; ++i) {
+      sources[i] = from.data + (column + (i < count ? i : 0)) * from.column_stride;
+    }
+    if (count < kLanes) std::memset(to, 0, depth * sizeof(Vec));
+    TransposeRows(sources, depth, FirstLanes(count), to, kLanes);
+  }
+}
+
 void PackStrips(MatrixView from, int64_t depth, int64_t columns, float* to, int64_t strip_stride) {
+  if (from.row_stride == 1 && from.column_stride != 1) {
+    return PackTransposed(from, depth, columns, to, strip_stride);
+  }
   // A band of rows at a time, so that every cache line read is used up before it is evicted.
   constexpr int64_t kBand = 16;
   for (int64_t band = 0; band < depth; band += kBand) {

@@ -38,6 +38,7 @@ VIVACE_INLINE Vec Fold(Vec x, const Combine& combine) {
 }
 
 struct Plus {
+  static constexpr float kIdentity = 0;
   VIVACE_INLINE Vec operator()(Vec a, Vec b) const { return a + b; }
 };
 
@@ -48,6 +49,33 @@ VIVACE_INLINE Vec AddPairs(Vec a, Vec b) {
 // The sums of the lanes of four vectors, in the first four lanes.
 VIVACE_INLINE Vec SumEach(Vec a, Vec b, Vec c, Vec d) {
   return Fold<4>(AddPairs(AddPairs(a, b), AddPairs(c, d)), Plus());
+}
+
+// Turns kLanes rows of `columns` floats into one vector for each column, stored `stride` apart.
+template <typename Lanes>
+VIVACE_INLINE void TransposeRows(const float* const* rows, int64_t columns, Lanes lanes, float* to,
+                                 int64_t stride) {
+  if (columns < 4) {
+    for (int64_t column = 0; column < columns; ++column) {
+      float values[kLanes];
+      for (int i = 0; i < kLanes; ++i) std::memcpy(values + i, rows[i] + column, sizeof(float));
+      lanes.Store(Load(values), to + column * stride);
+    }
+    return;
+  }
+  for (int64_t next = 0; next < columns; next += 4) {
+    // The loads do the crossing between groups of four lanes. The last may overlap the one before.
+    const int64_t column = std::min(next, columns - 4);
+    const Vec a = LoadQuads(rows, column), b = LoadQuads(rows + 1, column);
+    const Vec c = LoadQuads(rows + 2, column), d = LoadQuads(rows + 3, column);
+    const Vec ab_even = Shuffle<Alternate<0>>(a, b), ab_odd = Shuffle<Alternate<1>>(a, b);
+    const Vec cd_even = Shuffle<Alternate<0>>(c, d), cd_odd = Shuffle<Alternate<1>>(c, d);
+    float* target = to + column * stride;
+    lanes.Store(Shuffle<Alternate<0>>(ab_even, cd_even), target);
+    lanes.Store(Shuffle<Alternate<0>>(ab_odd, cd_odd), target + stride);
+    lanes.Store(Shuffle<Alternate<1>>(ab_even, cd_even), target + 2 * stride);
+    lanes.Store(Shuffle<Alternate<1>>(ab_odd, cd_odd), target + 3 * stride);
+  }
 }
 
 VIVACE_SIMD_END

@@ -57,7 +57,6 @@ inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 using Vec = float __attribute__((vector_size(4 * kLanes)));
 using Bits = uint32_t __attribute__((vector_size(4 * kLanes)));
-using Quad = float __attribute__((vector_size(16)));
 
 VIVACE_INLINE Vec Splat(float x) { return x - Vec{}; }
 VIVACE_INLINE Bits ToBits(Vec x) { return reinterpret_cast<Bits>(x); }
@@ -96,6 +95,29 @@ VIVACE_INLINE Vec AtLeast(Vec x, Vec limit) { return limit > x ? limit : x; }
 VIVACE_INLINE Vec AtMost(Vec x, Vec limit) { return limit < x ? limit : x; }
 #endif
 
+// Four floats from each of kLanes / 4 places, which are four elements of `from` apart.
+#if VIVACE_HIGHWAY
+template <typename Tag>
+VIVACE_INLINE hn::Vec<Tag> LoadQuads(Tag tag, const float* const* from, int64_t offset) {
+  constexpr int kHalf = hn::MaxLanes(Tag()) / 2;
+  if constexpr (kHalf == 2) {
+    return hn::LoadU(tag, *from + offset);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, LoadQuads(half, from + kHalf, offset), LoadQuads(half, from, offset));
+  }
+}
+#endif
+VIVACE_INLINE Vec LoadQuads(const float* const* from, int64_t offset) {
+#if VIVACE_HIGHWAY
+  return LoadQuads(Floats(), from, offset).raw;
+#else
+  float values[kLanes];
+  for (int i = 0; i < kLanes; i += 4) std::memcpy(values + i, from[i] + offset, 4 * sizeof(float));
+  return Load(values);
+#endif
+}
+
 // Loads and stores of the first `count` lanes, from 1 to kLanes, which touch no other memory.
 class FirstLanes {
  public:
@@ -129,6 +151,12 @@ class FirstLanes {
 #endif
   }
 
+  // These lanes of `x`, and the rest of `other`.
+  VIVACE_INLINE Vec Select(Vec x, Vec other) const {
+    static constexpr float kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return VIVACE_ISA::Load(kIndices) < static_cast<float>(count_) ? x : other;
+  }
+
  private:
   int count_;
 
@@ -155,6 +183,7 @@ class FirstLanes {
 struct AllLanes {
   VIVACE_INLINE Vec Load(const float* from) const { return VIVACE_ISA::Load(from); }
   VIVACE_INLINE void Store(Vec x, float* to) const { VIVACE_ISA::Store(x, to); }
+  VIVACE_INLINE Vec Select(Vec x, Vec) const { return x; }
 };
 
 // Calls `body(i, lanes)` for each vector of `count` elements. `lanes` does its loads and stores.

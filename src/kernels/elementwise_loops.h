@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/product_loops.h"
+
+namespace vivace {
+
+enum class BinaryOp : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kMinimum, kMaximum };
+
+// The outputs are dense, and clamped to [low, high].
+struct ElementwiseLoops {
+  using Binary = void (*)(const MatrixView& a, const MatrixView& b, int64_t rows, int64_t columns,
+                          float low, float high, float* y);
+  Binary (*binary_for)(BinaryOp op);
+
+  // `scale` and `shift` repeat every `period` elements.
+  void (*scale_shift)(const float* x, int64_t count, const float* scale, const float* shift,
+                      int64_t period, float low, float high, float* y);
+
+  void (*narrow)(const double* x, int64_t count, float* y);
+
+  // Writes the columns of `x`, [rows, columns], as the rows of `y`.
+  void (*transpose)(const float* x, int64_t x_stride, int64_t rows, int64_t columns, float* y,
+                    int64_t y_stride);
+};
+
+}  // namespace vivace

@@ -1,0 +1,83 @@
+#include "kernels/elementwise_loops.h"
+#include "kernels/simd/math.h"
+#include "kernels/simd/shuffle.h"
+
+VIVACE_SIMD_BEGIN
+namespace {
+
+template <BinaryOp kOp>
+VIVACE_INLINE Vec Apply(Vec a, Vec b) {
+  if constexpr (kOp == BinaryOp::kAdd) return a + b;
+  if constexpr (kOp == BinaryOp::kSubtract) return a - b;
+  if constexpr (kOp == BinaryOp::kMultiply) return a * b;
+  if constexpr (kOp == BinaryOp::kDivide) return a / b;
+  if constexpr (kOp == BinaryOp::kMinimum) return Minimum(a, b);
+  if constexpr (kOp == BinaryOp::kMaximum) return Maximum(a, b);
+}
+
+// The tests for broadcasting stay in the loop: they are always predicted, and memory sets its pace.
+template <BinaryOp kOp>
+void Binary(const MatrixView& a, const MatrixView& b, int64_t rows, int64_t columns, float low,
+            float high, float* y) {
+  const bool a_varies = a.column_stride != 0;
+  const bool b_varies = b.column_stride != 0;
+  for (int64_t row = 0; row < rows; ++row, y += columns) {
+    const float* left = a.data + row * a.row_stride;
+    const float* right = b.data + row * b.row_stride;
+    const Vec first_left = Splat(*left);
+    const Vec first_right = Splat(*right);
+    ForEachVector(columns, [&](int64_t i, auto lanes) VIVACE_LAMBDA {
+      const Vec result = Apply<kOp>(a_varies ? lanes.Load(left + i) : first_left,
+                                    b_varies ? lanes.Load(right + i) : first_right);
+      lanes.Store(Clamp(result, low, high), y + i);
+    });
+  }
+}
+
+ElementwiseLoops::Binary BinaryFor(BinaryOp op) {
+  using enum BinaryOp;
+  static constexpr ElementwiseLoops::Binary kByOp[] = {Binary<kAdd>,      Binary<kSubtract>,
+                                                       Binary<kMultiply>, Binary<kDivide>,
+                                                       Binary<kMinimum>,  Binary<kMaximum>};
+  return kByOp[static_cast<int>(op)];
+}
+
+void ScaleShift(const float* x, int64_t count, const float* scale, const float* shift,
+                int64_t period, float low, float high, float* y) {
+  for (; count > 0; count -= period, x += period, y += period) {
+    ForEachVector(std::min(count, period), [&](int64_t i, auto lanes) VIVACE_LAMBDA {
+      const Vec result = MulAdd(lanes.Load(x + i), lanes.Load(scale + i), lanes.Load(shift + i));
+      lanes.Store(Clamp(result, low, high), y + i);
+    });
+  }
+}
+
+void Narrow(const double* x, int64_t count, float* y) {
+  using Wide = double __attribute__((vector_size(8 * kLanes), aligned(4)));
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    Store(__builtin_convertvector(*reinterpret_cast<const Wide*>(x + i), Vec), y + i);
+  }
+  for (; i < count; ++i) y[i] = static_cast<float>(x[i]);
+}
+
+void Transpose(const float* x, int64_t x_stride, int64_t rows, int64_t columns, float* y,
+               int64_t y_stride) {
+  for (int64_t row = 0; row < rows; row += kLanes) {
+    const int64_t count = std::min<int64_t>(kLanes, rows - row);
+    const float* sources[kLanes];
+    for (int i = 0; i < kLanes; ++i) sources[i] = x + (row + (i < count ? i : 0)) * x_stride;
+    if (count == kLanes) {
+      TransposeRows(sources, columns, AllLanes(), y + row, y_stride);
+    } else {
+      TransposeRows(sources, columns, FirstLanes(count), y + row, y_stride);
+    }
+  }
+}
+
+constexpr ElementwiseLoops kLoops = {BinaryFor, ScaleShift, Narrow, Transpose};
+
+}  // namespace
+VIVACE_SIMD_END
+
+VIVACE_EXPORT_LOOPS(ElementwiseLoops)
