@@ -37,10 +37,36 @@ using CellLoop = void (*)(const CellConstants& cell, const CellRows& rows);
 struct CellLoops {
   struct Pair {
     CellLoop reset;   // For kGruResetBefore: writes the reset gate times h to `recurrent`.
-    CellLoop update;  // Computes the new state. May overwrite `gates`.
+    CellLoop update;  // Computes the new state.
   };
   Pair (*loops_for)(const RecurrentKernel::Options& options);
 };
+
+// Consecutive steps of one row in one direction.
+struct RowSteps {
+  int64_t count;
+  const float* gates;    // [count, gate_stride]: the input's product.
+  const float* weights;  // The recurrent matrix in strips, with each gate padded to whole vectors.
+  int64_t weight_stride;
+  const float* bias;             // A GRU's recurrent bias, padded likewise, or null.
+  float* state;                  // As in CellRows.
+  float* spare;                  // Room for G * padded_units.
+  float* const* outputs;         // For each step; or null.
+  const float* const* upcoming;  // For each step; or null.
+};
+
+// Advances `count` independent runs.
+using RowLoop = void (*)(const CellConstants& cell, const RowSteps* runs, int count);
+
+// With a batch of one, a step is too short to be split into calls. These loops multiply and update
+// in one, with the gates in registers.
+struct RowLoops {
+  // Null unless the cell and its activations are common ones.
+  RowLoop (*loop_for)(const RecurrentKernel::Options& options);
+};
+
+// Recurrent matrices of up to this many weights stay in the first-level cache.
+inline constexpr int64_t kNarrowRecurrentWeights = 8 << 10;
 
 // Starts to bring `count` floats into cache.
 inline __attribute__((always_inline)) void Prefetch(const float* values, int64_t count) {

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "kernels/cell_loops.h"
+#include "kernels/lane_loops.h"
 #include "kernels/packed_matrix.h"
 #include "kernels/product.h"
 #include "kernels/recurrent.h"
@@ -34,12 +35,23 @@ class GateMatrix {
   Buffer bias_;
 };
 
+// See LaneProduct.
+struct LaneMatrix {
+  int64_t outputs = 0;
+  int64_t depth = 0;
+  std::vector<float> weights;
+};
+
 // What a RecurrentKernel holds.
 struct RecurrentLayer {
   struct Direction {
     GateMatrix kernel;
     GateMatrix recurrent;
     std::optional<GateMatrix> candidate;  // For kGruResetBefore, whose `recurrent` lacks that gate.
+    std::optional<GateMatrix>
+        padded;                 // For `row_loop`, unless `recurrent` has whole vectors already.
+    LaneMatrix lane_kernel;     // These two are empty unless `lane_rows` is set.
+    LaneMatrix lane_recurrent;  // Only for kGru. Other cells have both in `lane_kernel`.
     bool reverse;
   };
 
@@ -49,6 +61,9 @@ struct RecurrentLayer {
   RecurrentKernel::Options options;
   CellConstants cell;
   CellLoops::Pair loops;
+  RowLoop row_loop;  // Null if there is none.
+  const LaneLoops* lane_loops;
+  int64_t lane_rows;  // The rows that RunInLanes takes, or zero if it does not suit this layer.
   std::vector<Direction> directions;
 };
 

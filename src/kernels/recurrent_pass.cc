@@ -52,7 +52,7 @@ RecurrentPass::RecurrentPass(const RecurrentLayer& layer, const RecurrentKernel:
       chunk_steps_(Slots(layer) / rows),
       state_(reinterpret_cast<float*>(scratch)),
       recurrent_(State(rows)),
-      gates_(recurrent_ + rows * layer.cell.gate_stride) {
+      gates_(recurrent_ + std::max(rows * layer.cell.gate_stride, 4 * layer.cell.padded_units)) {
   const int64_t units = layer.cell.units;
   CopyOrZero(nullptr, recurrent_ - state_, state_);
   for (int64_t row = 0; row < rows; ++row) {
@@ -95,30 +95,50 @@ int64_t RecurrentPass::ListSlots(int64_t steps) {
 
 int64_t RecurrentPass::StartChunk() {
   const int64_t steps = std::min(chunk_steps_, call_.steps - step_);
+  if (steps == 0) return 0;
   ProductBlock product = weights_.kernel.Product();
-  product.rows = ListSlots(steps);
+  product.rows = slots_ = ListSlots(steps);
   product.columns = layer_.cell.gate_stride;
   product.input_rows = inputs_;
   product.output = gates_;
   product.output_stride = layer_.cell.gate_stride;
   if (product.rows > 0) weights_.kernel.plan().Sweep(product, false);
+  chunk_end_ = step_ + steps;
   slot_ = 0;
   count_ = counts_;
   return steps;
 }
 
-CellRows RecurrentPass::StepRows() const {
-  return {.count = *count_,
-          .gates = gates_ + slot_ * layer_.cell.gate_stride,
-          .recurrent = recurrent_,
-          .states = states_ + slot_,
-          .outputs = buffers_.sequence ? outputs_ + slot_ : nullptr,
-          .upcoming = prefetching_ ? upcoming_ + slot_ : nullptr};
+RowSteps RecurrentPass::TakeChunk() {
+  step_ = chunk_end_;
+  const ProductBlock product = (weights_.padded ? *weights_.padded : weights_.recurrent).Product();
+  return {.count = slots_,
+          .gates = gates_,
+          .weights = product.weights,
+          .weight_stride = product.weight_stride,
+          .bias = product.bias,
+          .state = state_,
+          .spare = recurrent_,
+          .outputs = buffers_.sequence ? outputs_ : nullptr,
+          .upcoming = prefetching_ ? upcoming_ : nullptr};
 }
 
-void RecurrentPass::MultiplyState() {
-  const CellRows rows = StepRows();
-  if (rows.count == 0) return;
+void RecurrentPass::Step() {
+  const CellRows rows = {.count = *count_++,
+                         .gates = gates_ + slot_ * layer_.cell.gate_stride,
+                         .recurrent = recurrent_,
+                         .states = states_ + slot_,
+                         .outputs = buffers_.sequence ? outputs_ + slot_ : nullptr,
+                         .upcoming = prefetching_ ? upcoming_ + slot_ : nullptr};
+  if (rows.count > 0) {
+    MultiplyState(rows);
+    layer_.loops.update(layer_.cell, rows);
+  }
+  slot_ += rows.count;
+  ++step_;
+}
+
+void RecurrentPass::MultiplyState(const CellRows& rows) const {
   const CellConstants& cell = layer_.cell;
   const bool apart = layer_.options.cell == Cell::kGru;
   const bool backwards = step_ % 2 != 0;
@@ -140,12 +160,6 @@ void RecurrentPass::MultiplyState() {
   product.addend = product.output = rows.gates + 2 * cell.units;
   product.input_stride = product.output_stride = cell.gate_stride;
   weights_.candidate->plan().Sweep(product, backwards);
-}
-
-void RecurrentPass::UpdateState() {
-  if (*count_ > 0) layer_.loops.update(layer_.cell, StepRows());
-  slot_ += *count_++;
-  ++step_;
 }
 
 void RecurrentPass::FillMaskedOutputs() const {

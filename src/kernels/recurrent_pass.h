@@ -27,9 +27,11 @@ class RecurrentPass {
   // Projects the next chunk and returns its number of steps, which is zero at the end.
   int64_t StartChunk();
 
-  // The two halves of the chunk's next step. Two passes may take turns, to hide each other's waits.
-  void MultiplyState();
-  void UpdateState();
+  // Takes the chunk's next step.
+  void Step();
+
+  // Instead, for a single row: all the chunk's steps, for a RowLoop to take.
+  RowSteps TakeChunk();
 
   // Stores the final state, and the outputs of masked steps.
   void Finish() const;
@@ -47,7 +49,7 @@ class RecurrentPass {
   }
   float* State(int64_t row) const { return state_ + row * 3 * layer_.cell.padded_units; }
   int64_t ListSlots(int64_t steps);
-  CellRows StepRows() const;
+  void MultiplyState(const CellRows& rows) const;
   void FillMaskedOutputs() const;
 
   const RecurrentLayer& layer_;
@@ -63,6 +65,8 @@ class RecurrentPass {
   float* gates_;      // [slots, gate_stride]
 
   int64_t step_ = 0;
+  int64_t chunk_end_ = 0;
+  int64_t slots_ = 0;
   int64_t slot_ = 0;            // The first of this step.
   const int* count_ = nullptr;  // This step's element of counts_.
   bool prefetching_ = false;

@@ -178,6 +178,35 @@ TEST_P(RecurrentTest, MatchesAPlainLoopAtAwkwardSizes) {
   }
 }
 
+TEST_P(RecurrentTest, LargeBatchesOfNarrowLayersMatchAPlainLoop) {
+  for (Cell cell : kCells) {
+    for (int units : {1, 5, 16}) {
+      for (int batch : {7, 31, 32, 70}) {
+        Check({.options = {cell, 1 + RandomBelow(11), units},
+               .batch = batch,
+               .steps = 1 + RandomBelow(4),
+               .ids = RandomBelow(2) == 0,
+               .initial_state = RandomBelow(2) == 0,
+               .bias = RandomBelow(2) == 0,
+               .sequence = RandomBelow(2) == 0});
+      }
+    }
+  }
+}
+
+TEST_P(RecurrentTest, SingleRowsOfWideLayersMatchAPlainLoop) {
+  for (Cell cell : {Cell::kLstm, Cell::kGru}) {
+    for (int units : {47, 57, 64}) {
+      for (int steps : {1, 2, 5}) {
+        Check({.options = {cell, 3, units},
+               .steps = steps,
+               .mask = steps == 5,
+               .initial_state = true});
+      }
+    }
+  }
+}
+
 TEST_P(RecurrentTest, WideLayersAndLongCallsMatchOnAnyNumberOfThreads) {
   for (Cell cell : kCells) {
     Check({.options = {cell, 70, 131}, .steps = 51});
@@ -194,7 +223,7 @@ TEST_P(RecurrentTest, TakesAnyActivationsAndACellClip) {
                                  {{Activation::kSoftsign}, Activation::Clamp(0.1, 0.9)}};
   for (Cell cell : kCells) {
     for (const auto& pair : pairs) {
-      for (int batch : {1, 5}) {
+      for (int batch : {1, 5, 32}) {
         Check({.options = {cell, 6, 13, pair[0], pair[1], 0.3f}, .batch = batch});
       }
     }
@@ -203,7 +232,7 @@ TEST_P(RecurrentTest, TakesAnyActivationsAndACellClip) {
 
 TEST_P(RecurrentTest, EmptyCallsReturnTheInitialState) {
   Check({.options = {Cell::kLstm, 3, 5}, .batch = 0});
-  for (int batch : {1, 9}) {
+  for (int batch : {1, 9, 32}) {
     Check({.options = {Cell::kLstm, 3, 5}, .batch = batch, .steps = 0, .initial_state = true});
   }
 }
@@ -211,7 +240,7 @@ TEST_P(RecurrentTest, EmptyCallsReturnTheInitialState) {
 TEST_P(RecurrentTest, NanAndInfinityStayInTheirRowAndAfterTheirStep) {
   for (Cell cell : kCells) {
     for (float special : {kNan, kInf}) {
-      for (int batch : {1, 3})
+      for (int batch : {1, 5, 31})
         Check({.options = {cell, 4, 5}, .batch = batch, .last_input = special});
     }
   }

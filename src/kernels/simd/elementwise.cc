@@ -61,20 +61,6 @@ void Narrow(const double* x, int64_t count, float* y) {
   for (; i < count; ++i) y[i] = static_cast<float>(x[i]);
 }
 
-void Transpose(const float* x, int64_t x_stride, int64_t rows, int64_t columns, float* y,
-               int64_t y_stride) {
-  for (int64_t row = 0; row < rows; row += kLanes) {
-    const int64_t count = std::min<int64_t>(kLanes, rows - row);
-    const float* sources[kLanes];
-    for (int i = 0; i < kLanes; ++i) sources[i] = x + (row + (i < count ? i : 0)) * x_stride;
-    if (count == kLanes) {
-      TransposeRows(sources, columns, AllLanes(), y + row, y_stride);
-    } else {
-      TransposeRows(sources, columns, FirstLanes(count), y + row, y_stride);
-    }
-  }
-}
-
 constexpr ElementwiseLoops kLoops = {BinaryFor, ScaleShift, Narrow, Transpose};
 
 }  // namespace

@@ -9,8 +9,8 @@ VIVACE_SIMD_BEGIN
 // Two FMA ports with a latency of four need eight sums in flight.
 inline constexpr int kAccumulators = 8;
 
-// kRows by kVectors vectors of sums, held in registers.
-template <int kRows, int kVectors>
+// kRows by kVectors vectors of sums, held in registers. A strip's vectors are kStep floats apart.
+template <int kRows, int kVectors, int kStep = kLanes>
 struct Tile {
   Vec sums[kRows][kVectors];
 
@@ -39,7 +39,7 @@ struct Tile {
                           int64_t strip_stride) {
     Vec weights[kVectors];
     VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
-      weights[v] = Load(strips + v * strip_stride + k * kLanes);
+      weights[v] = Load(strips + v * strip_stride + k * kStep);
     }
     VIVACE_UNROLL for (int r = 0; r < kRows; ++r) {
       const Vec x = Splat(rows[r][k]);
