@@ -1,0 +1,91 @@
+#include "text/regex.h"
+
+#include <algorithm>
+
+#include <re2/re2.h>
+
+#include "base/fail.h"
+#include "text/encoding.h"
+
+namespace vivace {
+namespace {
+
+re2::StringPiece Piece(std::string_view text) { return {text.data(), text.size()}; }
+
+// Whether a valid pattern is one list in brackets that can match nothing but ASCII.
+bool IsAsciiClass(std::string_view pattern) {
+  static constexpr ByteSet kAsciiEscapes("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ dswtnrfv");
+  if (pattern.size() < 3 || pattern[0] != '[' || pattern[1] == '^' || !IsAscii(pattern) ||
+      pattern.find("[:") != pattern.npos) {
+    return false;
+  }
+  size_t at = 1;
+  for (; at + 1 < pattern.size() && pattern[at] != ']'; ++at) {
+    if (pattern[at] == '\\' && !kAsciiEscapes.Has(pattern[++at])) return false;
+  }
+  return at + 1 == pattern.size() && pattern[at] == ']';
+}
+
+void ReplaceBytes(std::string_view text, const ByteSet& set, std::string_view rewrite,
+                  TextWriter& out) {
+  if (rewrite.size() > 1) {
+    for (const char byte : text) set.Has(byte) ? out.Append(rewrite) : out.Append(byte);
+    return;
+  }
+  char* const start = out.Reserve(text.size());
+  char* to = start;
+  if (rewrite.empty()) {
+    for (const char byte : text) {
+      *to = byte;
+      to += set.Has(byte) ? 0 : 1;
+    }
+  } else {
+    for (const char byte : text) *to++ = set.Has(byte) ? rewrite[0] : byte;
+  }
+  out.Advance(to - start);
+}
+
+}  // namespace
+
+Regex::Regex(std::string_view pattern)
+    : pattern_(pattern), compiled_(std::make_unique<RE2>(pattern_, RE2::Quiet)) {
+  if (!compiled_->ok()) {
+    Fail<InputError>("{} is not a regular expression: {}", Quote(pattern), compiled_->error());
+  }
+  plain_ = !pattern.empty() && pattern.find_first_of("\\^$.|?*+()[]{}") == pattern.npos;
+  if (!IsAsciiClass(pattern)) return;
+  single_bytes_.emplace();
+  for (int code = 0; code < 0x80; ++code) {
+    const auto byte = static_cast<char>(code);
+    if (FullMatch({&byte, 1})) single_bytes_->Add(byte);
+  }
+}
+
+Regex::~Regex() = default;
+
+bool Regex::FullMatch(std::string_view text) const {
+  return RE2::FullMatch(Piece(text), *compiled_);
+}
+
+void Regex::Replace(std::string_view text, std::string_view rewrite, bool all,
+                    TextWriter& out) const {
+  const bool fixed_rewrite = rewrite.find('\\') == rewrite.npos;
+  if (fixed_rewrite && all && single_bytes_)
+    return ReplaceBytes(text, *single_bytes_, rewrite, out);
+  if (fixed_rewrite && plain_) {
+    std::string_view gap;
+    return ForEachPiece(text, pattern_, all ? -1 : 1, [&](std::string_view piece) {
+      out.Append(std::exchange(gap, rewrite));
+      out.Append(piece);
+    });
+  }
+  std::string replaced(text);
+  if (all) {
+    RE2::GlobalReplace(&replaced, *compiled_, Piece(rewrite));
+  } else {
+    RE2::Replace(&replaced, *compiled_, Piece(rewrite));
+  }
+  out.Append(replaced);
+}
+
+}  // namespace vivace
