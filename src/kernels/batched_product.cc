@@ -1,6 +1,6 @@
 #include "kernels/batched_product.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "base/memory.h"
 #include "base/thread_pool.h"

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <vector>
 
 #include "base/fail.h"
+#include "base/files.h"
 
 namespace vivace {
 namespace {
@@ -90,10 +90,8 @@ Isa CappedIsa(std::span<const Isa> supported, std::string_view cap) {
 }
 
 Isa ActiveIsa() {
-  static const Isa active = [] {
-    const char* cap = std::getenv("VIVACE_ISA");
-    return CappedIsa(SupportedIsas(), cap == nullptr ? "" : cap);
-  }();
+  static const Isa active =
+      CappedIsa(SupportedIsas(), EnvironmentVariable("VIVACE_ISA").value_or(""));
   return active;
 }
 

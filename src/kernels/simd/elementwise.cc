@@ -53,10 +53,12 @@ void ScaleShift(const float* x, int64_t count, const float* scale, const float* 
 }
 
 void Narrow(const double* x, int64_t count, float* y) {
-  using Wide = double __attribute__((vector_size(8 * kLanes), aligned(4)));
+  struct __attribute__((packed, may_alias)) Doubles {
+    double __attribute__((vector_size(8 * kLanes))) value;
+  };
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) {
-    Store(__builtin_convertvector(*reinterpret_cast<const Wide*>(x + i), Vec), y + i);
+    Store(__builtin_convertvector(reinterpret_cast<const Doubles*>(x + i)->value, Vec), y + i);
   }
   for (; i < count; ++i) y[i] = static_cast<float>(x[i]);
 }

@@ -63,9 +63,13 @@ VIVACE_INLINE Bits ToBits(Vec x) { return reinterpret_cast<Bits>(x); }
 VIVACE_INLINE Vec FromBits(Bits x) { return reinterpret_cast<Vec>(x); }
 
 // No address needs more than a float's alignment.
-using UnalignedVec = float __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
-VIVACE_INLINE Vec Load(const float* from) { return *reinterpret_cast<const UnalignedVec*>(from); }
-VIVACE_INLINE void Store(Vec x, float* to) { *reinterpret_cast<UnalignedVec*>(to) = x; }
+struct __attribute__((packed, may_alias)) Unaligned {
+  Vec value;
+};
+VIVACE_INLINE Vec Load(const float* from) {
+  return reinterpret_cast<const Unaligned*>(from)->value;
+}
+VIVACE_INLINE void Store(Vec x, float* to) { reinterpret_cast<Unaligned*>(to)->value = x; }
 
 #if VIVACE_HIGHWAY
 namespace hn = hwy::HWY_NAMESPACE;
