@@ -78,6 +78,9 @@ struct SubstringOp {
       Fail<InputError>("position {} is outside {}, of {} {}", position, Quote(text), size,
                        NameOf(unit));
     }
+    if (position < 0 && length < 0 && unit != TextUnit::kByte) {
+      Fail<InputError>("the position {} and the length {} are both negative", position, length);
+    }
     if (position < 0) position += size;
     if (unit == TextUnit::kByte) return text.substr(position, length);
     text.remove_prefix(SizeOfCharacters(text, position));

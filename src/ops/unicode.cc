@@ -31,7 +31,7 @@ struct Codec {
     if (!strict && !ignore && errors.policy != "replace") {
       Fail<InputError>("{} is not a policy for malformed text", Quote(errors.policy));
     }
-    if (errors.replacement < 0 || errors.replacement > kLastCodePoint || IsSurrogate(replacement)) {
+    if (!IsScalarValue(errors.replacement)) {
       Fail<InputError>("the replacement {} is not a character", errors.replacement);
     }
   }
@@ -99,18 +99,13 @@ struct EncodeOp : Codec {
 
   static void Infer(Inference& shapes) { shapes.Set(0, {RowSplitsLength(shapes, 0) - 1}); }
 
-  // Surrogates and the 66 noncharacters are malformed.
-  static bool IsCharacter(int32_t code) {
-    return code >= 0 && code <= kLastCodePoint && !IsSurrogate(code) &&
-           (code < 0xfdd0 || code > 0xfdef) && (code & 0xfffe) != 0xfffe;
-  }
   void Evaluate(Frame& frame) const {
     const auto splits = CheckedRowSplits(frame, 0);
     const auto* codes = frame.in<int32_t>(0);
     TextWriter writer(frame.text());
     for (size_t row = 0; row + 1 < splits.size(); ++row) {
       for (int64_t at = splits[row]; at < splits[row + 1]; ++at) {
-        const bool valid = IsCharacter(codes[at]);
+        const bool valid = IsScalarValue(codes[at]);
         if (!valid && strict) Fail<InputError>("{} is not the code of a character", codes[at]);
         if (valid || !ignore) AppendCharacter(valid ? codes[at] : replacement, writer, to);
       }

@@ -58,7 +58,7 @@ Character FirstOfUtf16(std::string_view text, bool big_endian) {
 Character FirstOfUtf32(std::string_view text, bool big_endian) {
   if (text.size() < 4) return {kMalformed, text.size()};
   const auto code = static_cast<int32_t>(ReadUnit(text, 4, big_endian));
-  return {code < 0 || code > kLastCodePoint || IsSurrogate(code) ? kMalformed : code, 4};
+  return {IsScalarValue(code) ? code : kMalformed, 4};
 }
 
 }  // namespace

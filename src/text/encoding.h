@@ -23,7 +23,6 @@ enum class Encoding : uint8_t {
 std::optional<Encoding> EncodingNamed(std::string_view name);
 
 inline constexpr int32_t kReplacementCharacter = 0xfffd;
-inline constexpr int32_t kLastCodePoint = 0x10ffff;
 
 struct Character {
   static constexpr int32_t kMalformed = -1;
@@ -37,7 +36,10 @@ Character FirstCharacter(std::string_view text, Encoding encoding = Encoding::kU
 // `code` is a code point that the encoding can hold.
 void AppendCharacter(int32_t code, TextWriter& out, Encoding encoding = Encoding::kUtf8);
 
-inline bool IsSurrogate(int32_t code) { return code >= 0xd800 && code <= 0xdfff; }
+inline bool IsSurrogate(int64_t code) { return code >= 0xd800 && code <= 0xdfff; }
+inline bool IsScalarValue(int64_t code) {
+  return code >= 0 && code <= 0x10ffff && !IsSurrogate(code);
+}
 inline bool IsContinuationByte(char byte) { return (byte & 0xc0) == 0x80; }
 bool IsAscii(std::string_view text);
 
