@@ -34,7 +34,7 @@ INSTANTIATE_TEST_SUITE_P(Files, Hdf5,
                                          std::pair("latest.h5", 1300)));
 
 TEST_P(Hdf5, ReadsEachLayout) {
-  const std::vector<Object> datasets = root_.Open("layouts").Datasets();
+  const std::vector<Object> datasets = root_.Open("layouts").Descendants();
   EXPECT_EQ(datasets.size(), 6);
   for (const Object& dataset : datasets) {
     SCOPED_TRACE(dataset.path());
@@ -79,7 +79,7 @@ TEST_P(Hdf5, RefusesWhatItCannotVouchFor) {
   EXPECT_FAILS(UnsupportedError, "filter 32000", group.Open("lzf").Read());
   EXPECT_FAILS(FormatError, "never written", group.Open("unwritten").Read());
   EXPECT_FAILS(FormatError, "missing", group.Open("half_written").Read());
-  EXPECT_FAILS(FormatError, "cycle", group.Open("cycle").Datasets());
+  EXPECT_FAILS(FormatError, "cycle", group.Open("cycle").Descendants());
   EXPECT_FAILS(FormatError, "cut short", Object::Root(Fixture(GetParam().first).Slice(0, 9000)));
 }
 
@@ -95,7 +95,7 @@ TEST_P(Hdf5, DamageGivesDataOrAnError) {
       root.Attribute("text");
       root.Open("many");
       for (const char* group : {"layouts", "types"}) {
-        for (const Object& dataset : root.Open(group).Datasets()) dataset.Read();
+        for (const Object& dataset : root.Open(group).Descendants()) dataset.Read();
       }
     } catch (const FormatError&) {
       ++refused;

@@ -72,9 +72,9 @@ Object Object::Open(std::string_view path) const {
   return std::move(*object);
 }
 
-std::vector<Object> Object::Datasets() const {
+std::vector<Object> Object::Descendants() const {
   constexpr size_t kLongestPath = 8192;  // Or a chain of groups would take quadratic memory.
-  std::vector<Object> datasets;
+  std::vector<Object> found;
   Walk walk(contents_->file);
   for (std::vector<Object> groups = {*this}; !groups.empty();) {
     const std::shared_ptr<const Contents> group = groups.back().contents_;
@@ -82,11 +82,11 @@ std::vector<Object> Object::Datasets() const {
     walk.Visit(group->address, group->links.size());
     if (group->path.size() > kLongestPath) ThrowDamaged("its groups nest too deeply");
     for (const auto& link : group->links) {
-      Object member = group->Follow(link);
-      (member.is_dataset() ? datasets : groups).push_back(std::move(member));
+      found.push_back(group->Follow(link));
+      if (!found.back().is_dataset()) groups.push_back(found.back());
     }
   }
-  return datasets;
+  return found;
 }
 
 Tensor Object::Read() const {

@@ -31,8 +31,8 @@ class Object {
   // The object at `path` below this group. Open throws FormatError if there is none.
   std::optional<Object> Find(std::string_view path) const;
   Object Open(std::string_view path) const;
-  // Every dataset below this group. Throws FormatError if a group is reached twice.
-  std::vector<Object> Datasets() const;
+  // Every group and dataset below this group. Throws FormatError if a group is reached twice.
+  std::vector<Object> Descendants() const;
 
   // These give numbers in native byte order, and strings of either kind as DType::kString. Two
   // opaque bytes are a bfloat16, as Keras stores one.

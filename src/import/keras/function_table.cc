@@ -1,0 +1,165 @@
+#include "import/keras/function_table.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/fail.h"
+#include "import/keras/layer_table.h"
+#include "ops/unary.h"
+
+namespace vivace::keras {
+namespace {
+
+std::vector<std::string_view> Words(std::string_view text, char separator) {
+  std::vector<std::string_view> words;
+  while (!text.empty()) {
+    words.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(words.back().size() + 1, text.size()));
+  }
+  return words;
+}
+
+const std::map<std::string_view, const FunctionKind*>& Kinds() {
+  static const auto kKinds = [] {
+    std::map<std::string_view, const FunctionKind*> kinds;
+    for (const FunctionTable table : {
+             ActivationFunctions(),
+             ArithmeticFunctions(),
+             CreationFunctions(),
+             IndexingFunctions(),
+             ProductFunctions(),
+             ReductionFunctions(),
+             ShapingFunctions(),
+         }) {
+      for (const FunctionKind& kind : table) {
+        for (const std::string_view name : Words(kind.names, ' ')) kinds[name] = &kind;
+      }
+    }
+    return kinds;
+  }();
+  return kKinds;
+}
+
+std::string Canonical(std::string name) {
+  // Applied in this order, each to the result of those before.
+  constexpr std::pair<std::string_view, std::string_view> kPrefixes[] = {
+      {"tensorflow.", "tf."},
+      {"tf.compat.v1.", "tf."},
+      {"tf.compat.v2.", "tf."},
+      {"tf.keras.", "keras."},
+      {"keras.backend.", "K."},
+      {"backend.", "K."},
+      {"keras.", ""},
+      {"tf.math.", "tf."},
+      {"tf.nn.", "tf."},
+      {"tf.linalg.", "tf."},
+      {"tf.dtypes.", "tf."},
+      {"tf.raw_ops.", "raw."},
+      {"tf.__operators__.", "operator."},
+      {"ops.numpy.", "ops."},
+      {"ops.nn.", "ops."},
+      {"ops.linalg.", "ops."}};
+  for (const auto& [from, to] : kPrefixes) {
+    if (name.starts_with(from)) name.replace(0, from.size(), to);
+  }
+  return name;
+}
+
+const FunctionKind* Find(std::string_view dotted) {
+  const std::string name = Canonical(std::string(dotted));
+  if (const auto exact = Kinds().find(name); exact != Kinds().end()) return exact->second;
+  const size_t dot = name.find('.');
+  const std::string library = name.substr(0, dot);
+  const std::string bare = name.substr(dot + 1);
+  if (library == "raw") return Find("tf." + SnakeCase(bare));
+  const bool is_known =
+      library == "tf" || library == "K" || library == "ops" || library == "activations";
+  const auto shared = Kinds().find(bare);
+  return is_known && bare.find('.') == std::string::npos && shared != Kinds().end() ? shared->second
+                                                                                    : nullptr;
+}
+
+// Binds arguments to parameters as Python does.
+Object::Items Bind(std::string_view parameters, Arguments arguments) {
+  Object::Items bound;
+  auto next = arguments.positional.begin();
+  for (const std::string_view parameter : Words(parameters, ' ')) {
+    if (parameter.starts_with('*')) {
+      bound.push_back(Object::List(Object::Items(next, arguments.positional.end())));
+      next = arguments.positional.end();
+      continue;
+    }
+    const std::vector<std::string_view> halves = Words(parameter, '=');
+    const std::vector<std::string_view> names = Words(halves[0], '|');
+    Object value = halves.size() > 1 ? Object::FromJson(Json::Parse(halves[1])) : Object();
+    if (next != arguments.positional.end()) value = *next++;
+    std::erase_if(arguments.keywords, [&](const auto& keyword) {
+      const bool matches = std::find(names.begin(), names.end(), keyword.first) != names.end();
+      if (matches && (!keyword.second.is_none() || keyword.first == names[0]))
+        value = keyword.second;
+      return matches;
+    });
+    bound.push_back(value);
+  }
+  // What is left over must be unset, or the name of the op.
+  for (; next != arguments.positional.end(); ++next) {
+    if (!next->is_none())
+      Fail<UnsupportedError>("only its first {} arguments are computed", bound.size());
+  }
+  for (const auto& [name, value] : arguments.keywords) {
+    const bool is_unset = value.is_none() || (value.kind() == Object::kBool && !value.AsBool());
+    if (name != "name" && !is_unset)
+      Fail<UnsupportedError>("its argument {} is not computed", Quote(name));
+  }
+  return bound;
+}
+
+DType Wider(DType a, DType b) {
+  if (a == b || b == DType::kBool || (IsFloat(a) && !IsFloat(b))) return a;
+  if (a == DType::kBool || (IsFloat(b) && !IsFloat(a))) return b;
+  if (SizeOf(a) == SizeOf(b)) return IsFloat(a) ? DType::kFloat32 : DType::kInt32;
+  return SizeOf(a) > SizeOf(b) ? a : b;
+}
+
+}  // namespace
+
+bool HasFunction(std::string_view name) { return Find(name) != nullptr; }
+
+Object CallFunction(std::string_view name, const Arguments& arguments, const Version& version) {
+  const FunctionKind* kind = Find(name);
+  if (kind == nullptr) Fail<UnsupportedError>("the function {} is not computed", Quote(name));
+  try {
+    return kind->call({Bind(kind->parameters, arguments), version});
+  } catch (const Error&) {
+    RethrowWithContext(name);
+  }
+}
+
+std::vector<std::string> FunctionNames() {
+  std::vector<std::string> names;
+  for (const auto& kind : Kinds()) names.emplace_back(kind.first);
+  return names;
+}
+
+Value Call::floats(size_t i) const {
+  const Value x = arguments[i].ToValue(DType::kFloat32);
+  return IsFloat(x.dtype()) ? x : Cast(x, DType::kFloat32);
+}
+
+Values Promoted(const Object::Items& operands) {
+  std::optional<DType> dtype;
+  for (const Object& operand : operands) {
+    if (!operand.is_tensor()) continue;
+    dtype = Wider(dtype.value_or(DType::kBool), operand.tensor().value.dtype());
+  }
+  for (const Object& operand : operands) {
+    if (operand.is_tensor() || (dtype && IsFloat(*dtype))) continue;
+    const DType natural = operand.ToValue().dtype();
+    if (!dtype || dtype == DType::kBool || IsFloat(natural)) dtype = natural;
+  }
+  Values values;
+  for (const Object& operand : operands) values.push_back(Cast(operand.ToValue(dtype), *dtype));
+  return values;
+}
+
+}  // namespace vivace::keras

@@ -1,0 +1,85 @@
+#include "import/keras/functions/common.h"
+#include "ops/sequence.h"
+
+namespace vivace::keras {
+namespace {
+
+std::optional<DType> DTypeIfAsked(const Object& dtype) {
+  return dtype.is_none() ? std::nullopt : std::optional(dtype.AsDType());
+}
+
+Object Constant(const Call& call) {
+  const Value x = CastIfAsked(call[0].ToValue(DTypeIfAsked(call[1])), call[1]);
+  if (call[2].is_none()) return x;
+  return x.rank() == 0 ? BroadcastTo(x, call[2].ToShape()) : Reshape(x, call[2].ToShape());
+}
+
+template <int kValue>
+Object Filled(const Call& call) {
+  return Fill(call[0].ToShape(), kValue, call[1].Or("float32").AsDType());
+}
+
+template <int kValue>
+Object FilledLike(const Call& call) {
+  return Fill(ShapeOf(call.value(0)), kValue,
+              DTypeIfAsked(call[1]).value_or(call.value(0).dtype()));
+}
+
+Object Full(const Call& call) {
+  return BroadcastTo(Constant({{call[1], call[2], {}}}).ToValue(), call[0].ToShape());
+}
+
+Object FullLike(const Call& call) {
+  const Value x = call.value(0);
+  return Full({{ShapeOf(x), call[1], call[2].Or(std::string(NameOf(x.dtype())))}});
+}
+
+Object RangeFunction(const Call& call) {
+  const Object step = call[2].Or(1);
+  const Values ends = Promoted(call[1].is_none() ? Object::Items{0, call[0], step}
+                                                 : Object::Items{call[0], call[1], step});
+  return CastIfAsked(Range(ends[0], ends[1], ends[2]), call[3]);
+}
+
+Object OneHotFunction(const Call& call) {
+  const Value indices = Cast(call.value(0), DType::kInt64);
+  const Value hot =
+      MoveAxis(OneHot(indices, call[1].ToSize().ToValue()), -1, call[4].Or(-1).AsAxis());
+  if (call[2].is_none() && call[3].is_none()) return Cast(hot, call[5].Or("float32").AsDType());
+  const Values pair = Promoted({call[2].Or(1), call[3].Or(0)});
+  return CastIfAsked(Select(hot, pair[0], pair[1]), call[5]);
+}
+
+Object SequenceMask(const Call& call) {
+  const Value lengths = Cast(call.value(0), DType::kInt64);
+  const Value width = call[1].is_none() ? Maximum(ReduceAll(ReduceFn::kMax, lengths), Int(0))
+                                        : call[1].ToSize().ToValue();
+  return CastIfAsked(Less(Iota(width), ExpandDims(lengths, -1)), call[2]);
+}
+
+constexpr FunctionKind kFunctions[] = {
+    {"tf.constant convert_to_tensor ops.array", "value|x dtype shape dtype_hint", Constant},
+    {"K.constant", "value dtype=\"float32\" shape", Constant},
+    {"zeros", "shape dtype", Filled<0>},
+    {"ones", "shape dtype", Filled<1>},
+    {"zeros_like", "x|input|tensor dtype optimize", FilledLike<0>},
+    {"ones_like", "x|input|tensor dtype optimize", FilledLike<1>},
+    {"tf.fill ops.full", "dims|shape value|fill_value dtype index_type", Full},
+    {"ops.full_like", "x fill_value dtype", FullLike},
+    {"tf.range arange", "start limit|stop delta|step dtype", RangeFunction},
+    {"tf.one_hot K.one_hot", "indices depth|num_classes on_value off_value axis dtype",
+     OneHotFunction},
+    {"ops.one_hot", "x num_classes axis dtype",
+     [](const Call& call) {
+       return OneHotFunction({{call[0], call[1], {}, {}, call[2], call[3]}});
+     }},
+    {"tf.sequence_mask", "lengths maxlen dtype", SequenceMask},
+    {"K.epsilon config.epsilon", "", [](const Call&) -> Object { return 1e-7; }},
+    {"K.floatx config.floatx", "", [](const Call&) -> Object { return "float32"; }},
+};
+
+}  // namespace
+
+FunctionTable CreationFunctions() { return kFunctions; }
+
+}  // namespace vivace::keras

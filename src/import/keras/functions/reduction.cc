@@ -1,0 +1,128 @@
+#include <cmath>
+
+#include "import/keras/functions/common.h"
+
+namespace vivace::keras {
+namespace {
+
+using enum ReduceFn;
+
+Value Over(ReduceFn fn, Value x, const Call& call) {
+  return Reduce(fn, x, AxesOrAll(call[1], x), call[2].AsBool());
+}
+
+template <ReduceFn kFn>
+Object Reduction(const Call& call) {
+  const Value x = call.value(0);
+  return Over(kFn, x.dtype() == DType::kBool && kFn < kMin ? Cast(x, DType::kInt32) : x, call);
+}
+
+template <ReduceFn kFn>
+Object Truth(const Call& call) {
+  return Over(kFn, Cast(call.value(0), DType::kBool), call);
+}
+
+Object FloatMean(const Call& call) { return Over(kMean, call.floats(0), call); }
+
+Object Variance(const Call& call) {
+  const Value x = call.floats(0);
+  return Over(kMean, Square(x - Mean(x, AxesOrAll(call[1], x), true)), call);
+}
+
+Object LogSumExp(const Call& call) {
+  const Value x = call.floats(0);
+  const Shape axes = AxesOrAll(call[1], x);
+  const Value largest = Reduce(kMax, x, axes, true);
+  const Value shift =
+      Select(Less(Abs(largest), Scalar(INFINITY, x.dtype())), largest, Scalar(0, x.dtype()));
+  const Value y = Log(Sum(Exp(x - shift), axes, true)) + shift;
+  return call[2].AsBool() ? y : Squeeze(y, axes);
+}
+
+Object CountNonzero(const Call& call) {
+  return Over(kSum, Cast(Cast(call.value(0), DType::kBool), call[3].AsDType()), call);
+}
+
+Value Norm(Value x, const Object& order, const Shape& axes, bool keep) {
+  const double p = order.is_none() || order == "euclidean" || order == "fro" ? 2 : order.AsDouble();
+  if (p == 2) return Sqrt(Sum(Square(x), axes, keep));
+  if (p == 1) return Sum(Abs(x), axes, keep);
+  if (std::isinf(p)) return Reduce(p > 0 ? kMax : kMin, Abs(x), axes, keep);
+  if (p == 0) Fail<UnsupportedError>("a norm of order 0 is not computed");
+  return Pow(Sum(Pow(Abs(x), Scalar(p, x.dtype())), axes, keep), Scalar(1 / p, x.dtype()));
+}
+
+Object NormFunction(const Call& call) {
+  const Shape axes = AxesOrAll(call[2], call.value(0));
+  if (axes.size() > 1 && call[1].is_number())
+    Fail<UnsupportedError>("of a matrix, only the Frobenius norm is computed");
+  return Norm(call.floats(0), call[1], axes, call[3].AsBool());
+}
+
+Object Normalize(const Call& call) {
+  const Value x = call.floats(0);
+  return x / Maximum(Norm(x, call[2], AxesOrAll(call[1], x), true),
+                     Scalar(call[3].Or(1e-7).AsDouble(), x.dtype()));
+}
+
+Object L2NormalizeFunction(const Call& call) {
+  return L2Normalize(call.floats(0), AxesOrAll(call[1], call.value(0)), call[2].AsDouble());
+}
+
+// The position of an extreme: as TensorFlow has it, and as NumPy does.
+template <Value (*kFind)(Value, int)>
+Object Position(const Call& call) {
+  return CastIfAsked(kFind(call.value(0), call[1].Or(0).AsAxis()), call[2]);
+}
+
+template <Value (*kFind)(Value, int)>
+Object NumpyPosition(const Call& call) {
+  const int axis = call[1].Or(0).AsAxis();
+  Value y = Cast(kFind(FlatUnless(call[1], call.value(0)), axis), DType::kInt32);
+  while (call[2].AsBool() && y.rank() < call.value(0).rank()) y = ExpandDims(y, axis);
+  return y;
+}
+
+template <ReduceFn kFn>
+Object Running(const Call& call) {
+  return Scan(kFn, FlatUnless(call[1], call.value(0)), call[1].Or(0).AsAxis(),
+              {call[2].AsBool(), call[3].AsBool()});
+}
+
+constexpr std::string_view kOverAxes = "x|input_tensor axis|reduction_indices keepdims|keep_dims";
+
+constexpr FunctionKind kFunctions[] = {
+    {"sum tf.reduce_sum", kOverAxes, Reduction<kSum>},
+    {"prod tf.reduce_prod", kOverAxes, Reduction<kProduct>},
+    {"max ops.amax tf.reduce_max", kOverAxes, Reduction<kMax>},
+    {"min ops.amin tf.reduce_min", kOverAxes, Reduction<kMin>},
+    {"tf.reduce_mean raw.Mean", kOverAxes, Reduction<kMean>},
+    {"mean ops.average", kOverAxes, FloatMean},
+    {"any tf.reduce_any", kOverAxes, Truth<kMax>},
+    {"all tf.reduce_all", kOverAxes, Truth<kMin>},
+    {"var tf.reduce_variance", kOverAxes, Variance},
+    {"std tf.reduce_std", kOverAxes,
+     [](const Call& call) -> Object { return Sqrt(Variance(call).ToValue()); }},
+    {"logsumexp tf.reduce_logsumexp", kOverAxes, LogSumExp},
+    {"tf.count_nonzero", "input axis keepdims dtype=\"int64\"", CountNonzero},
+    {"ops.count_nonzero", "x axis keepdims dtype=\"int32\"", CountNonzero},
+    {"norm", "x|tensor ord axis keepdims|keep_dims", NormFunction},
+    {"ops.normalize", "x axis=-1 order=2 epsilon", Normalize},
+    {"l2_normalize", "x axis|dim epsilon=1e-12", L2NormalizeFunction},
+    {"tf.argmax raw.ArgMax", "input axis|dimension output_type", Position<ArgMax>},
+    {"tf.argmin raw.ArgMin", "input axis|dimension output_type", Position<ArgMin>},
+    {"K.argmax", "x axis=-1 output_type", Position<ArgMax>},
+    {"K.argmin", "x axis=-1 output_type", Position<ArgMin>},
+    {"ops.argmax", "x axis keepdims", NumpyPosition<ArgMax>},
+    {"ops.argmin", "x axis keepdims", NumpyPosition<ArgMin>},
+    {"cumsum", "x axis=0 exclusive reverse", Running<kSum>},
+    {"cumprod", "x axis=0 exclusive reverse", Running<kProduct>},
+    {"ops.cumsum", "x axis exclusive reverse", Running<kSum>},
+    {"ops.cumprod", "x axis exclusive reverse", Running<kProduct>},
+};
+
+}  // namespace
+
+FunctionTable ReductionFunctions() { return kFunctions; }
+
+}  // namespace vivace::keras

@@ -1,0 +1,164 @@
+#include "import/keras/layer.h"
+
+#include "base/fail.h"
+#include "graph/builder.h"
+#include "import/keras/activation.h"
+#include "import/keras/layer_table.h"
+#include "import/keras/parts.h"
+#include "ops/unary.h"
+
+namespace vivace::keras {
+namespace {
+
+// Keras 3 marks only the later mentions of a layer that nested models share.
+bool IsSameObject(const Layer& layer, const Json& entry) {
+  const Json& id = entry["shared_object_id"];
+  const Json& earlier = layer.entry()["shared_object_id"];
+  if (id.is_null() || !(entry["class_name"] == layer.class_name())) return false;
+  return earlier.is_null() ? layer.version().AtLeast(3) : earlier.Dump() == id.Dump();
+}
+
+std::string NameIn(const Json& entry) {
+  for (const Json& name : {entry["name"], entry["config"]["name"], entry.At("class_name")}) {
+    if (name.is_string()) return name.AsString();
+  }
+  return entry["class_name"].AsString();
+}
+
+}  // namespace
+
+Layer::Layer(Context& context, Json entry)
+    : context_(context),
+      entry_(std::move(entry)),
+      class_name_(entry_.At("class_name").AsString()),
+      name_(NameIn(entry_)) {}
+
+std::shared_ptr<Layer> Layer::Make(Context& context, const Json& entry) {
+  for (auto [known, end] = context.layers.equal_range(NameIn(entry)); known != end; ++known) {
+    if (IsSameObject(*known->second, entry)) return known->second;
+  }
+  std::shared_ptr<Layer> layer(new Layer(context, entry));
+  try {
+    layer->Build();
+  } catch (const UnsupportedError& error) {
+    layer->refusal_ = error.what();
+  } catch (const Error&) {
+    RethrowWithContext("layer " + Quote(layer->name()));
+  }
+  if (layer->lacks_code() || !layer->refusal_.empty()) {
+    layer->slots_.clear();
+    layer->children_.clear();
+    layer->AcceptAnyWeights();
+  }
+  context.layers.emplace(layer->name(), layer);
+  return layer;
+}
+
+void Layer::Build() {
+  kind_ = KindOf(*this);
+  if (kind_ == nullptr) return;
+  ReadPolicy();
+  if (kind_->build != nullptr) kind_->build(*this);
+  if (!accepts_any_weights_ && children_.empty()) BuildActivations(*this);
+}
+
+void Layer::ReadPolicy() {
+  const Json& policy = config()["dtype"];
+  const Json& given = policy.is_object() ? policy["config"]["name"] : policy;
+  const Json& quantization = policy["config"]["mode"];
+  if (!quantization.is_null() || policy["class_name"] == "DTypePolicyMap" ||
+      (given.is_string() && given.AsString().find("_from_") != std::string::npos)) {
+    Fail<UnsupportedError>("it was quantized by Keras. Save the model before calling quantize");
+  }
+  if (given == "float16" || given == "mixed_float16") narrow_ = DType::kFloat16;
+  if (given == "bfloat16" || given == "mixed_bfloat16") narrow_ = DType::kBFloat16;
+  if (given == "float32" || narrow_) dtype_ = DType::kFloat32;
+  if (given == "float64") dtype_ = DType::kFloat64;
+}
+
+bool Layer::is_model() const { return kind_ != nullptr && (kind_->traits & LayerKind::kModel); }
+
+bool Layer::Option(std::string_view key, bool fallback) const {
+  return Option(key).Or(fallback).AsBool();
+}
+int64_t Layer::Option(std::string_view key, int fallback) const {
+  return Option(key).Or(fallback).AsInt();
+}
+double Layer::Option(std::string_view key, double fallback) const {
+  return Option(key).Or(fallback).AsDouble();
+}
+std::string Layer::Option(std::string_view key, const char* fallback) const {
+  return Option(key).Or(fallback).AsString();
+}
+
+int64_t Layer::Count(std::string_view key) const { return Counts(key, 1)[0]; }
+
+Shape Layer::Counts(std::string_view key, int count) const {
+  const Json& option = config()[key];
+  std::vector<int64_t> numbers = option.is_null() ? std::vector<int64_t>() : Option(key).AsInts();
+  if (numbers.size() == 1) numbers.assign(count, int64_t{numbers[0]});
+  std::erase_if(numbers, [](int64_t number) { return number < 1 || number > INT32_MAX; });
+  if (std::ssize(numbers) != count) {
+    Fail<FormatError>("{} is {}, but must be {} above zero", key, option.Excerpt(),
+                      count == 1 ? "an integer" : fmt::format("{} integers", count));
+  }
+  return {numbers.begin(), numbers.end()};
+}
+
+void Layer::AddWeight(std::string name, bool trainable) {
+  slots_.push_back(std::make_shared<Slot>(Slot{std::move(name), trainable}));
+}
+
+Layer& Layer::AddChild(std::string attribute, const Json& entry, bool in_list) {
+  children_.push_back({std::move(attribute), in_list, Make(context_, entry)});
+  return *children_.back().layer;
+}
+
+void Layer::RecognizeBy(std::string_view key) {
+  if (config().Find(key) == nullptr) kind_ = nullptr;
+}
+
+Value Layer::OptionalWeight(std::string_view name, const std::optional<Dims>& expected) const {
+  for (const std::shared_ptr<Slot>& slot : slots_) {
+    if (slot->name != name) continue;
+    const Tensor& stored = Stored(*slot);
+    if (expected && !Unify(*expected, ToDims(stored.shape()))) {
+      Fail<FormatError>("its {} has shape {} in the file, but the architecture needs {}", name,
+                        stored.shape(), *expected);
+    }
+    const Value weight = vivace::Weight(slot->part, stored);
+    return IsFloat(stored.dtype()) ? Cast(weight, dtype()) : weight;
+  }
+  return {};
+}
+
+Value Layer::Weight(std::string_view name, const std::optional<Dims>& expected) const {
+  const Value weight = OptionalWeight(name, expected);
+  if (!weight) Fail<FormatError>("it has no weight {}", Quote(name));
+  return weight;
+}
+
+std::optional<std::string_view> Layer::Asset(std::string_view file) const {
+  if (!path_) return std::nullopt;
+  const std::string part = fmt::format("{}{}{}", parts::kAsset, *path_, file);
+  const Source& source = context_.module.source;
+  return source.Find(part) < 0 ? std::nullopt : std::optional(source.Text(part));
+}
+
+Layer* Layer::FindChild(std::string_view attribute) const {
+  for (const Child& child : children_) {
+    if (child.attribute == attribute) return child.layer.get();
+  }
+  return nullptr;
+}
+
+int Layer::StateVariable(size_t index, const Shape& shape) {
+  std::vector<Variable>& variables = context_.module.variables;
+  while (variables_.size() <= index) {
+    variables_.push_back(static_cast<int>(variables.size()));
+    variables.push_back({fmt::format("{}/state_{}", name_, index), Tensor::Zeros(dtype(), shape)});
+  }
+  return variables_[index];
+}
+
+}  // namespace vivace::keras

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string_view>
+
+// The names of the parts of a Keras model's Source. Serialized models hold them, so they stay.
+namespace vivace::keras::parts {
+
+inline constexpr std::string_view kConfig = "config";
+inline constexpr std::string_view kVersion = "version";
+inline constexpr std::string_view kBackend = "backend";
+inline constexpr std::string_view kContainer = "container";  // For people: "Keras HDF5".
+
+// One of the three below, which says what follows kWeight in the names of weights.
+inline constexpr std::string_view kLayout = "layout";
+// "LAYER//NAME", for the model's own layers in order: an HDF5 file, but for Keras 3's .weights.h5.
+inline constexpr std::string_view kByLayer = "layers";
+// "layers/dense_1/vars/0", by class and attribute. The part kGroups has a line for each saved
+// object, as "layers/dense_1", whether or not it has weights.
+inline constexpr std::string_view kByPath = "paths";
+// Any name, in the order of get_weights.
+inline constexpr std::string_view kFlat = "flat";
+
+inline constexpr std::string_view kGroups = "groups";
+inline constexpr std::string_view kWeight = "weights/";
+inline constexpr std::string_view kAsset =
+    "assets/";  // Then a path, as in kByPath, and a file name.
+inline constexpr std::string_view kLayerEnd = "//";
+
+}  // namespace vivace::keras::parts

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "import/keras/object.h"
+
+namespace vivace::keras {
+
+// A batch of sequences, padded at their ends with zeros to the length of the longest.
+struct Padded {
+  Value values;  // (batch, steps, ...)
+  Value mask;    // (batch, steps): where the values are real.
+};
+
+// `splits` are the row splits of flat `values`.
+Padded PadRows(Value values, Value splits);
+
+// The flat values again.
+Value UnpadRows(const Padded& padded);
+
+}  // namespace vivace::keras

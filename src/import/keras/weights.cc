@@ -1,0 +1,165 @@
+#include "import/keras/weights.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/fail.h"
+#include "import/keras/parts.h"
+
+namespace vivace::keras {
+namespace {
+
+using Slots = std::vector<Layer::Slot*>;
+
+void Append(const Slots& more, Slots& slots) {
+  slots.insert(slots.end(), more.begin(), more.end());
+}
+
+// Lists each slot and enters each layer once, however often it is shared.
+class Lister {
+ public:
+  // Layer by layer, as a model lists its weights.
+  Slots InOrder(const Layer& layer) {
+    if (!layer.version().AtLeast(3) && !layer.is_model()) return TrainableFirst(layer);
+    if (!seen_.insert(&layer).second) return {};
+    Slots slots;
+    for (const auto& slot : layer.slots()) {
+      if (seen_.insert(slot.get()).second) slots.push_back(slot.get());
+    }
+    for (const Layer::Child& child : layer.children()) {
+      Append(layer.version().standalone ? TrainableFirst(*child.layer) : InOrder(*child.layer),
+             slots);
+    }
+    return slots;
+  }
+
+  // As an HDF5 file has them. So freezing a layer of a nested model moves its weights to the end.
+  Slots TrainableFirst(const Layer& layer) {
+    if (layer.version().AtLeast(3) && !layer.Option("trainable", true)) return InOrder(layer);
+    auto [slots, frozen] = Partition(layer);
+    Append(frozen, slots);
+    return slots;
+  }
+
+ private:
+  std::pair<Slots, Slots> Partition(const Layer& layer) {
+    if (!seen_.insert(&layer).second) return {};
+    const bool is_frozen = !layer.Option("trainable", true);
+    Slots trainable;
+    Slots frozen;
+    for (const auto& slot : layer.slots()) {
+      if (seen_.insert(slot.get()).second)
+        (slot->trainable && !is_frozen ? trainable : frozen).push_back(slot.get());
+    }
+    for (const Layer::Child& child : layer.children()) {
+      const auto inner = Partition(*child.layer);
+      Append(inner.first, trainable);
+      Append(inner.second, frozen);
+    }
+    // In Keras 2 a frozen layer freezes all within it, whatever their own flags say.
+    if (!is_frozen || layer.version().AtLeast(3)) return {trainable, frozen};
+    Append(frozen, trainable);
+    return {{}, trainable};
+  }
+
+  std::set<const void*> seen_;
+};
+
+bool HasComponent(std::string_view path, std::string_view name) {
+  return fmt::format("/{}", path).find(fmt::format("/{}/", name)) != std::string::npos;
+}
+
+void FindOpenLayers(Layer& layer, std::set<Layer*>& seen, std::vector<Layer*>& open) {
+  if (!seen.insert(&layer).second) return;
+  if (layer.accepts_any_weights()) open.push_back(&layer);
+  for (const Layer::Child& child : layer.children()) FindOpenLayers(*child.layer, seen, open);
+}
+
+// Nothing says how many weights a custom layer has. If there is one such layer, and the others have
+// none, all are its own. Otherwise each takes those that have its name in their path.
+void GiveToOpenLayers(Layer& top, std::vector<Stored>& weights, Slots& slots) {
+  std::set<Layer*> seen;
+  std::vector<Layer*> open;
+  FindOpenLayers(top, seen, open);
+  size_t open_slots = 0;
+  for (const Layer* layer : open) open_slots += layer->slots().size();
+  const bool takes_all = open.size() == 1 && slots.size() == open_slots;
+  for (Layer* layer : open) {
+    const bool was_matched = !layer->slots().empty();
+    for (const auto& slot : layer->slots()) std::erase(slots, slot.get());
+    std::erase_if(weights, [&](const Stored& weight) {
+      const bool is_own = takes_all || HasComponent(weight.name, layer->name());
+      if (is_own && !was_matched) Adopt(*layer, weight);
+      return is_own;
+    });
+  }
+}
+
+void Assign(Layer& layer, Slots slots, std::vector<Stored> weights) {
+  GiveToOpenLayers(layer, weights, slots);
+  if (slots.size() != weights.size()) {
+    Fail<FormatError>("{} ({}) has {} weights, but the file holds {} for it", layer.class_name(),
+                      Quote(layer.name()), slots.size(), weights.size());
+  }
+  for (size_t i = 0; i < slots.size(); ++i) slots[i]->part = weights[i].part;
+}
+
+struct Group {
+  std::string_view layer;
+  std::vector<Stored> weights;
+};
+
+std::vector<Group> GroupByLayer(const std::vector<Stored>& weights) {
+  std::vector<Group> groups;
+  for (const auto& [name, part] : weights) {
+    const std::string_view layer = name.substr(0, name.find(parts::kLayerEnd));
+    if (groups.empty() || groups.back().layer != layer) groups.push_back({layer});
+    groups.back().weights.push_back({name.substr(std::min(name.size(), layer.size() + 2)), part});
+  }
+  return groups;
+}
+
+// Keras pairs layers and groups in order, as weights may come from a model whose layers were
+// numbered differently. Only a layer that may or may not have weights is paired by its name.
+void MatchGroups(Layer& model, const std::vector<Group>& groups) {
+  auto group = groups.begin();
+  for (const Layer::Child& child : model.children()) {
+    Layer& layer = *child.layer;
+    const Slots slots = Lister().TrainableFirst(layer);
+    const bool is_named = group != groups.end() && group->layer == layer.name();
+    if (slots.empty() && !is_named) continue;
+    Assign(layer, slots, group == groups.end() ? std::vector<Stored>() : (group++)->weights);
+  }
+  if (group != groups.end()) {
+    Fail<FormatError>("the file has weights for {}, which no layer takes", Quote(group->layer));
+  }
+}
+
+}  // namespace
+
+std::vector<Layer::Slot*> SlotsInOrder(const Layer& layer) { return Lister().InOrder(layer); }
+
+void Adopt(Layer& layer, const Stored& weight) {
+  layer.AddWeight(std::string(weight.name));
+  layer.slots().back()->part = weight.part;
+}
+
+void MatchWeights(Layer& model) {
+  const Source& source = model.context().module.source;
+  std::vector<Stored> weights;
+  for (int part = 0; part < std::ssize(source.parts); ++part) {
+    const std::string_view name = source.parts[part].name;
+    if (name.starts_with(parts::kWeight))
+      weights.push_back({name.substr(parts::kWeight.size()), part});
+  }
+  const std::string_view layout = source.Text(parts::kLayout);
+  if (layout == parts::kByPath) {
+    MatchByPath(model, weights);
+  } else if (layout == parts::kByLayer && model.is_model()) {
+    MatchGroups(model, GroupByLayer(weights));
+  } else {
+    Assign(model, SlotsInOrder(model), weights);
+  }
+}
+
+}  // namespace vivace::keras
