@@ -47,11 +47,13 @@ struct RecurrentLayer {
   struct Direction {
     GateMatrix kernel;
     GateMatrix recurrent;
-    std::optional<GateMatrix> candidate;  // For kGruResetBefore, whose `recurrent` lacks that gate.
-    std::optional<GateMatrix>
-        padded;                 // For `row_loop`, unless `recurrent` has whole vectors already.
-    LaneMatrix lane_kernel;     // These two are empty unless `lane_rows` is set.
-    LaneMatrix lane_recurrent;  // Only for kGru. Other cells have both in `lane_kernel`.
+    // For kGruResetBefore, whose `recurrent` lacks this gate.
+    std::optional<GateMatrix> candidate;
+    // For `row_loop`, unless each gate of `recurrent` is a whole number of vectors already.
+    std::optional<GateMatrix> padded;
+    // For RunInLanes. Only kGru keeps two; other cells have both matrices in the first.
+    LaneMatrix lane_kernel;
+    LaneMatrix lane_recurrent;
     bool reverse;
   };
 

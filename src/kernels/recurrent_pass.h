@@ -66,7 +66,7 @@ class RecurrentPass {
 
   int64_t step_ = 0;
   int64_t chunk_end_ = 0;
-  int64_t slots_ = 0;
+  int64_t slots_ = 0;           // In this chunk.
   int64_t slot_ = 0;            // The first of this step.
   const int* count_ = nullptr;  // This step's element of counts_.
   bool prefetching_ = false;
