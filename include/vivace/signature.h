@@ -33,6 +33,8 @@ struct TensorSpec {
   std::optional<Shape> shape;  // Absent if even the rank is open.
   int ragged_rank = 0;
   std::optional<Quantization> quantization;
+  // For a ragged one: the names that the file gives its tensors, if it gives any.
+  std::vector<std::string> part_names;
 };
 
 // How the original model nests its outputs in lists, tuples and dicts.

@@ -54,7 +54,7 @@ class Sweep {
   const T* Features(int64_t at) const {
     if (!frame_.has_input(op_.kTable)) return frame_.in<T>(op_.kX) + at * features_;
     const int64_t row =
-        CheckedIndex(frame_.in<int32_t>(op_.kX)[at], frame_.input(op_.kTable).dim(0));
+        CheckedIndex(IndexAt(frame_.input(op_.kX), at), frame_.input(op_.kTable).dim(0));
     return frame_.in<T>(op_.kTable) + row * features_;
   }
 

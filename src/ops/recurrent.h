@@ -57,7 +57,7 @@ RecurrentResult Recurrent(const Cell& cell, Value x, const Direction& direction,
 
 struct RecurrentOp {
   static constexpr OpTraits kTraits = {.name = "Recurrent"};
-  // The inputs, of which the second group repeats for each direction. With a table, x holds int32
+  // The inputs, of which the second group repeats for each direction. With a table, x holds
   // indices of its rows, of shape (batch, steps).
   enum { kX, kTable, kMask, kSharedInputs };
   enum {

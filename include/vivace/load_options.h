@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace vivace {
+
+class CustomLayers;
+
+struct LoadOptions {
+  // The path of the weights that go with a Keras architecture in JSON.
+  std::string weights;
+  // The nodes to fetch from a frozen graph. By default, those that nothing consumes.
+  std::vector<std::string> outputs;
+  // The most threads that one call may use. 0 stands for VIVACE_THREADS, or else every usable CPU.
+  int threads = 0;
+  // If false, the model runs on the plain reference loops alone: slowly, as a second opinion.
+  bool optimize = true;
+  // Whether large weights may stay mapped from the file, which must then not change.
+  bool mmap = false;
+  // How to build Keras layers whose code is not in the file. The Python package makes these.
+  std::shared_ptr<const CustomLayers> custom_layers;
+};
+
+}  // namespace vivace

@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "graph/leaves.h"
+#include "ops/gather.h"
+#include "ops/recurrent.h"
+#include "passes/match.h"
+#include "passes/rules.h"
+
+namespace vivace {
+namespace {
+
+// Whether a direction's own inputs are there before any other node runs, so that it can move up.
+bool CanRunEarlier(const Node& node) {
+  return std::all_of(
+      node.inputs.begin() + RecurrentOp::kSharedInputs, node.inputs.end(),
+      [](Value input) { return !input || input.is_constant() || input.node().As<InputOp>(); });
+}
+
+bool CanJoin(const Node& first, const Node& second) {
+  const auto* a = first.As<RecurrentOp>();
+  const auto* b = second.As<RecurrentOp>();
+  const int kernel = RecurrentOp::InputOf(0, RecurrentOp::kRecurrentKernel);
+  return a != nullptr && a->directions() == 1 && a->cell == b->cell &&
+         a->masked_output == b->masked_output && a->sequences == b->sequences &&
+         first.input(RecurrentOp::kTable) == second.input(RecurrentOp::kTable) &&
+         first.input(RecurrentOp::kMask) == second.input(RecurrentOp::kMask) &&
+         SameShape(first.input(kernel), second.input(kernel));
+}
+
+}  // namespace
+
+bool TrimRecurrent(Node& node, Rewriter& rewriter) {
+  const auto* op = node.As<RecurrentOp>();
+  if (op == nullptr) return false;
+  RecurrentOp trimmed = *op;
+  Values inputs = node.inputs;
+  trimmed.sequences = false;
+  for (int d = 0; d < op->directions(); ++d) {
+    trimmed.sequences |=
+        rewriter.Uses(node.output(RecurrentOp::OutputOf(d, RecurrentOp::kSequence))) > 0;
+    for (const int role : {RecurrentOp::kInitialH, RecurrentOp::kInitialC}) {
+      Value& state = inputs[RecurrentOp::InputOf(d, role)];
+      if (UniformValue(state) == 0) state = Value();
+    }
+  }
+  trimmed.sequences &= op->sequences;
+  if (!trimmed.sequences) trimmed.masked_output = MaskedOutput::kPrevious;
+  if (trimmed.sequences == op->sequences && inputs == node.inputs) return false;
+  return rewriter.Replace(node, RebuildAs(trimmed, node, inputs));
+}
+
+// One kernel then reads the input once, and each direction's work hides the other's latency.
+bool JoinDirections(Node& node, Rewriter& rewriter) {
+  const auto* op = node.As<RecurrentOp>();
+  if (op == nullptr || op->directions() != 1 || !CanRunEarlier(node)) return false;
+  for (const Node* first : rewriter.EarlierUsers(node.input(RecurrentOp::kX))) {
+    if (!CanJoin(*first, node)) continue;
+    RecurrentOp joined = *first->As<RecurrentOp>();
+    joined.reverse.push_back(op->reverse[0]);
+    Values inputs = first->inputs;
+    inputs.insert(inputs.end(), node.inputs.begin() + RecurrentOp::kSharedInputs,
+                  node.inputs.end());
+    const Origin origin(JoinOrigins(*first, node));
+    const std::vector<DType> dtypes(size_t{2} * RecurrentOp::kOutputsPerDirection,
+                                    node.output().dtype());
+    const Values outputs = EmitMany(joined, inputs, dtypes);
+    rewriter.Replace(*first, outputs);
+    return rewriter.Replace(node,
+                            {outputs.begin() + RecurrentOp::kOutputsPerDirection, outputs.end()});
+  }
+  return false;
+}
+
+// The kernel then reads rows of the table where they lie.
+bool FuseEmbedding(Node& node, Rewriter& rewriter) {
+  if (!node.As<RecurrentOp>() || node.input(RecurrentOp::kTable)) return false;
+  const Node* gather = rewriter.SoleUseOf<GatherOp>(node.input(RecurrentOp::kX));
+  if (gather == nullptr) return false;
+  const GatherOp& options = *gather->As<GatherOp>();
+  const Value table = gather->input(0);
+  const Value ids = gather->input(1);
+  if (options.axis != 0 || options.out_of_range != OutOfRange::kError || !table.ranked() ||
+      table.rank() != 2 || !table.dim(0).known() || table.size(0) > INT32_MAX) {
+    return false;
+  }
+  Values inputs = node.inputs;
+  inputs[RecurrentOp::kX] = ids;
+  inputs[RecurrentOp::kTable] = table;
+  const Origin origin(JoinOrigins(*gather, node));
+  return rewriter.Replace(node, Rebuild(node, inputs));
+}
+
+}  // namespace vivace

@@ -1,0 +1,49 @@
+#include "passes/match.h"
+
+#include <algorithm>
+
+#include "base/convert.h"
+#include "graph/builder.h"
+#include "ops/layout.h"
+#include "ops/shape.h"
+
+namespace vivace {
+
+std::optional<double> UniformValue(Value value) {
+  while (value && (value.node().As<BroadcastToOp>() || value.node().As<TileOp>() ||
+                   value.node().op->traits().is_view)) {
+    value = value.node().input(0);
+  }
+  const Tensor* literal = value ? value.literal() : nullptr;
+  if (literal == nullptr || literal->size() == 0 || literal->dtype() >= DType::kComplex64) {
+    return std::nullopt;
+  }
+  // All elements are alike if the bytes equal themselves shifted by one element.
+  const std::byte* bytes = literal->bytes();
+  if (!std::equal(bytes + SizeOf(literal->dtype()), bytes + literal->byte_size(), bytes)) {
+    return std::nullopt;
+  }
+  return ToDoubles({literal->dtype(), {}, bytes})[0];
+}
+
+bool IsPlain(const Node& node, BinaryFn fn) {
+  const auto* op = node.As<BinaryOp>();
+  return op != nullptr && op->fn == fn && op->activation.kind == Activation::kLinear;
+}
+
+bool IsPerChannel(Value operand, Value x) {
+  const std::optional<Shape> shape = operand.shape();
+  if (!operand.is_constant() || !shape || !x.ranked() || x.rank() < std::max(shape->size(), 1) ||
+      !x.dim(-1).known()) {
+    return false;
+  }
+  const int64_t count = ElementCount(*shape);
+  return count == 1 || (count == shape->back() && count == x.size(-1));
+}
+
+Value AsChannels(Value operand, Value x) {
+  const Value vector = operand.rank() == 1 ? operand : Reshape(operand, {-1});
+  return vector.dim(0) == x.dim(-1) ? vector : BroadcastTo(vector, Ints({x.size(-1)}));
+}
+
+}  // namespace vivace

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "graph/graph.h"
+#include "ops/binary.h"
+
+namespace vivace {
+
+// Small patterns that several rules look for.
+
+// The number, if `value` is a literal (or one broadcast) whose elements are all that number.
+std::optional<double> UniformValue(Value value);
+
+// Whether `node` applies `fn` and no activation.
+bool IsPlain(const Node& node, BinaryFn fn);
+
+// Whether the two have the same shape in every call.
+inline bool SameShape(Value a, Value b) { return a.ranked() && b.ranked() && a.dims() == b.dims(); }
+
+// Whether `operand` is a constant that varies along the last axis of `x` at most, and leaves the
+// shape of `x` as it is when the two are broadcast. If so, AsChannels is that constant as a vector.
+bool IsPerChannel(Value operand, Value x);
+Value AsChannels(Value operand, Value x);
+
+}  // namespace vivace

@@ -1,0 +1,30 @@
+#include "passes/optimize.h"
+
+#include "graph/verifier.h"
+#include "passes/rules.h"
+
+namespace vivace {
+namespace {
+
+constexpr Rewriter::Rule kSimplify[] = {
+    DropIdentity, MergeCasts, MergeTransposes, DropBroadcast, RecognizeActivation, TrimRecurrent,
+};
+
+// These come second, because a fused node hides its parts from the rules above.
+constexpr Rewriter::Rule kFuse[] = {
+    MakeDense,           FoldChannelArithmetic, FuseResidual,   FuseLinearActivation,
+    FuseLayerNormAffine, FuseBinaryActivation,  JoinDirections, FuseEmbedding,
+};
+
+}  // namespace
+
+void Optimize(Graph& graph) {
+  MergeDuplicates(graph);
+  Rewriter::Apply(graph, kSimplify);
+  Verify(graph);
+  MergeDuplicates(graph);
+  Rewriter::Apply(graph, kFuse);
+  Verify(graph);
+}
+
+}  // namespace vivace

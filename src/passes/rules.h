@@ -1,0 +1,34 @@
+#pragma once
+
+#include "passes/rewrite.h"
+
+namespace vivace {
+
+// The rewrite rules. optimize.cc says in what order they apply.
+
+// simplify.cc: work that need not be done.
+bool DropIdentity(Node& node, Rewriter& rewriter);
+bool MergeCasts(Node& node, Rewriter& rewriter);
+bool MergeTransposes(Node& node, Rewriter& rewriter);
+bool DropBroadcast(Node& node, Rewriter& rewriter);
+
+// fuse_linear.cc: what follows a product or a convolution becomes part of it.
+bool MakeDense(Node& node, Rewriter& rewriter);
+bool FoldChannelArithmetic(Node& node, Rewriter& rewriter);
+bool FuseResidual(Node& node, Rewriter& rewriter);
+bool FuseLinearActivation(Node& node, Rewriter& rewriter);
+
+// fuse_elementwise.cc
+bool FuseBinaryActivation(Node& node, Rewriter& rewriter);
+bool FuseLayerNormAffine(Node& node, Rewriter& rewriter);
+bool RecognizeActivation(Node& node, Rewriter& rewriter);
+
+// fuse_recurrent.cc
+bool TrimRecurrent(Node& node, Rewriter& rewriter);
+bool JoinDirections(Node& node, Rewriter& rewriter);
+bool FuseEmbedding(Node& node, Rewriter& rewriter);
+
+// Makes one node of those with the same op, attributes and inputs.
+void MergeDuplicates(Graph& graph);
+
+}  // namespace vivace

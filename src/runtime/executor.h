@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "graph/frame.h"
+#include "runtime/program.h"
+
+namespace vivace {
+
+// Runs a program for one thread at a time, and owns the memory for that. It remembers how it laid
+// out the last few sets of input shapes. The program and the workspace must outlive it.
+class Executor final : Host, Callable {
+ public:
+  Executor(const Program& program, Workspace& workspace);
+
+  // Whether a binding for the dtypes and shapes of these inputs is at hand. If so, it is made
+  // current.
+  bool Recall(std::span<const TensorView> inputs) {
+    return Matches(*current_, inputs) || RecallAnother(inputs);
+  }
+  // Works out every shape and address that follows from those of the inputs, which must have the
+  // graph's dtypes and fit its dims, and makes that binding current.
+  void Bind(std::span<const TensorView> inputs);
+  // Runs on inputs that the current binding is for. The results are valid until the next call.
+  std::span<const TensorView> RunBound(std::span<const TensorView> inputs);
+
+  size_t arena_bytes() const { return current_->arena_bytes; }  // What the current binding needs.
+
+ private:
+  struct Binding {
+    bool valid = false;
+    std::vector<TensorView> values;  // One for each place.
+    Buffer numbers;                  // The values of kind kBound.
+    size_t arena_bytes = 0;
+  };
+
+  bool Matches(const Binding& binding, std::span<const TensorView> inputs) const {
+    if (!binding.valid || std::ssize(inputs) != plan_.input_count) return false;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const TensorView& bound = binding.values[i];
+      if (bound.dtype() != inputs[i].dtype() || bound.shape() != inputs[i].shape()) return false;
+    }
+    return true;
+  }
+  bool RecallAnother(std::span<const TensorView> inputs);
+  void BindStep(const Plan::Step& step, Binding& binding);
+  void LayOut(Binding& binding);
+  void BindLate(const Plan::Step& step, Frame& frame);
+  Frame FrameOf(const Plan::Step& step, Binding& binding) {
+    return {binding.values.data(), step.inputs, step.outputs, workspace_, *this};
+  }
+
+  std::byte* Allocate(int value, size_t size) override;
+  Callable& subgraph(int index) override;
+  std::span<TensorView> arguments() override { return arguments_; }
+  std::span<const TensorView> Run() override;
+
+  const Program& program_;
+  const Plan& plan_;
+  Workspace& workspace_;
+
+  std::array<Binding, 4> bindings_;
+  Binding* current_ = bindings_.data();
+  size_t next_replaced_ = 0;
+  Buffer arena_;
+  std::vector<Buffer> buffers_;
+  std::vector<TensorView> results_;
+
+  // While binding: for each place whether it differs from before; for each slot its size or offset.
+  std::vector<uint8_t> changed_;
+  std::vector<size_t> slots_;
+
+  int running_step_ = 0;
+  std::vector<std::vector<std::unique_ptr<Executor>>> subexecutors_;  // By step, made on first use.
+  std::vector<TensorView> arguments_;                                 // If this runs a subgraph.
+};
+
+}  // namespace vivace

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runtime/kernel.h"
+
+namespace vivace {
+
+// The files of this folder join ops to the loops in kernels/. Each of these is a KernelMaker.
+
+// products.cc
+std::unique_ptr<Kernel> MakeDenseKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeMatMulKernel(const Node& node, Constants& constants);
+
+// recurrent.cc
+std::unique_ptr<Kernel> MakeRecurrentKernel(const Node& node, Constants& constants);
+
+// elementwise.cc
+std::unique_ptr<Kernel> MakeActivationKernel(const Node& node, Constants& constants);
+
+}  // namespace vivace
