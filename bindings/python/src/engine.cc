@@ -1,0 +1,108 @@
+// Loading, and what a model can tell about itself.
+
+#include "runtime/engine.h"
+
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.h"
+#include "bindings.h"
+#include "graph/printer.h"
+#include "import/load.h"
+#include "import/serialized.h"
+#include "runtime/summary.h"
+
+namespace vivace::python {
+namespace {
+
+std::string_view ViewOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+template <typename T, typename F>
+nb::tuple MapToTuple(const T& items, F convert) {
+  nb::list list;
+  for (const auto& item : items) list.append(convert(item));
+  return nb::tuple(list);
+}
+
+nb::object Describe(const TensorSpec& spec) {
+  nb::object shape = nb::none();
+  if (spec.shape) {
+    shape = MapToTuple(*spec.shape,
+                       [](int64_t size) { return size == kAnySize ? nb::none() : nb::cast(size); });
+  }
+  nb::object quantization = nb::none();
+  if (const auto& given = spec.quantization) {
+    quantization = nb::make_tuple(given->scales, given->zero_points, given->axis);
+  }
+  return nb::make_tuple(ToStr(spec.name), NameOf(spec.dtype), shape, spec.ragged_rank, quantization,
+                        MapToTuple(spec.part_names, ToStr));
+}
+
+nb::tuple DescribeSignatures(const Engine& engine) {
+  return MapToTuple(engine.signatures(), [](const Signature& signature) {
+    return nb::make_tuple(ToStr(signature.name), MapToTuple(signature.inputs, Describe),
+                          MapToTuple(signature.outputs, Describe), ToStr(signature.refusal));
+  });
+}
+
+// `convert` makes a plain array of a weight that is not one.
+void SetWeights(Engine& engine, nb::list weights, const nb::callable& convert) {
+  std::vector<TensorView> views(weights.size());
+  for (size_t i = 0; i < views.size(); ++i) {
+    if (ViewOfArray(weights[i].ptr(), views[i])) continue;
+    weights[i] = convert(weights[i], i);
+    views[i] = TensorOfArray(weights[i], "a weight");
+  }
+  const nb::gil_scoped_release unlocked;
+  engine.SetWeights(views);
+}
+
+std::shared_ptr<Engine> LoadPath(const nb::bytes& name, const LoadOptions& options) {
+  const std::string path(ViewOf(name));
+  const nb::gil_scoped_release unlocked;
+  return Engine::Load(path, options, [&] { return LoadModule(path, options); });
+}
+
+std::shared_ptr<Engine> LoadBytes(const nb::bytes& data, const LoadOptions& options) {
+  const std::string_view bytes = ViewOf(data);
+  const nb::gil_scoped_release unlocked;
+  return Engine::Load("", options, [&] { return LoadModuleFromBytes(bytes, options); });
+}
+
+nb::str PrintGraph(const Engine& engine, int signature) {
+  const Function& function = engine.module().functions.at(signature);
+  if (!function.graph) throw UnsupportedError(function.signature.refusal);
+  return ToStr(ToString(*function.graph));
+}
+
+}  // namespace
+
+void BindEngine(nb::module_& module) {
+  nb::class_<LoadOptions>(module, "LoadOptions")
+      .def("__init__", [](LoadOptions* self, const nb::bytes& weights,
+                          std::vector<std::string> outputs, int threads, bool optimize, bool mmap) {
+        new (self)
+            LoadOptions{std::string(ViewOf(weights)), std::move(outputs), threads, optimize, mmap};
+      });
+  module.def("load_path", LoadPath);
+  module.def("load_bytes", LoadBytes);
+
+  nb::class_<Engine>(module, "Engine")
+      .def("signatures", DescribeSignatures)
+      .def("labels", [](const Engine& engine) { return MapToTuple(engine.module().labels, ToStr); })
+      .def("name", [](const Engine& engine) { return ToStr(engine.name()); })
+      .def("threads", &Engine::threads)
+      .def("summary", [](const Engine& engine) { return ToStr(Summarize(engine)); })
+      .def("graph", PrintGraph)
+      .def("get_weights",
+           [](const Engine& engine) { return MapToTuple(engine.GetWeights(), CopyToArray); })
+      .def("set_weights", SetWeights)
+      .def("serialize", [](const Engine& engine) {
+        const std::string bytes = Serialize(engine.snapshot()->source());
+        return nb::bytes(bytes.data(), bytes.size());
+      });
+}
+
+}  // namespace vivace::python

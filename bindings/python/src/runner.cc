@@ -1,0 +1,219 @@
+#include "runner.h"
+
+#include <chrono>
+#include <optional>
+
+#include "arrays.h"
+#include "runtime/inputs.h"
+#include "runtime/predict.h"
+
+namespace vivace::python {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Releasing the GIL costs 50 ns, or milliseconds if another thread takes it. Python itself holds it
+// for far longer than this at a time.
+constexpr auto kQuickCall = std::chrono::microseconds(20);
+constexpr auto kSignalInterval = std::chrono::milliseconds(20);
+
+nb::object ToArray(const TensorView& view) { return CopyToArray(view); }
+nb::object ToArray(const Tensor& tensor) { return MoveToArray(tensor); }
+
+// One output of a signature, from its tensors, which start at `first`.
+template <typename T>
+nb::object ToOutput(const TensorSpec& spec, const T* first) {
+  nb::object output = ToArray(*first);
+  for (int level = spec.ragged_rank; level > 0; --level) {
+    output = nb::module_::import_("vivace").attr("Ragged")(output, ToArray(first[level]));
+  }
+  return output;
+}
+
+nb::object Nest(const Nesting& nesting, const std::vector<nb::object>& outputs) {
+  if (nesting.kind == Nesting::kLeaf) return outputs.at(nesting.output);
+  if (nesting.kind == Nesting::kDict) {
+    nb::dict dict;
+    for (size_t i = 0; i < nesting.keys.size(); ++i)
+      dict[ToStr(nesting.keys[i])] = Nest(nesting.children[i], outputs);
+    return dict;
+  }
+  nb::list list;
+  for (const Nesting& child : nesting.children) list.append(Nest(child, outputs));
+  return nesting.kind == Nesting::kTuple ? nb::object(nb::tuple(list)) : nb::object(list);
+}
+
+template <typename T>
+nb::object ToPrediction(const Signature& signature, const T* tensors) {
+  if (signature.outputs.size() == 1 && signature.nesting.kind == Nesting::kLeaf) {
+    return ToOutput(signature.outputs[0], tensors);
+  }
+  std::vector<nb::object> outputs;
+  for (const TensorSpec& spec : signature.outputs) {
+    outputs.push_back(ToOutput(spec, tensors));
+    tensors += 1 + spec.ragged_rank;
+  }
+  return Nest(signature.nesting, outputs);
+}
+
+std::vector<Tensor> RunInterruptibly(Stream& stream, std::span<const TensorView> inputs,
+                                     int64_t piece_rows) {
+  const nb::gil_scoped_release unlocked;
+  auto next_check = Clock::now() + kSignalInterval;
+  return RunInPieces(stream, inputs, piece_rows, [&] {
+    if (Clock::now() < next_check) return;
+    const nb::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    next_check = Clock::now() + kSignalInterval;
+  });
+}
+
+}  // namespace
+
+// The tensors of one call. It keeps their arrays alive, whatever other threads do to the container.
+class Runner::Arguments {
+ public:
+  Arguments(const Runner& runner, nb::handle self, nb::handle given, int signature,
+            bool predicting) {
+    const Signature& described = runner.engine_->signatures()[signature];
+    if (described.inputs.size() == 1 && described.inputs[0].ragged_rank == 0 &&
+        ViewOfArray(given.ptr(), single_)) {
+      views_ = {&single_, 1};
+      return;
+    }
+    if (runner.engine_->entry(signature).has_ragged_inputs ||
+        !TakePlain(given, runner.entries_[signature].input_names, predicting)) {
+      TakeArranged(self.attr("_arrange")(given, signature, predicting), described);
+    }
+    views_ = several_;
+  }
+
+  std::span<TensorView> views() const { return views_; }
+
+ private:
+  // A list, tuple or dict of plain arrays, one for each input.
+  bool TakePlain(nb::handle given, const std::vector<nb::object>& names, bool predicting) {
+    PyObject* container = given.ptr();
+    const bool by_name = PyDict_CheckExact(container);
+    // To predict, a list of one array may also be a batch of one row.
+    const bool by_place = (PyList_CheckExact(container) || PyTuple_CheckExact(container)) &&
+                          !(predicting && names.size() == 1);
+    if ((!by_name && !by_place) || nb::len(given) != names.size()) return false;
+    several_.resize(names.size());
+    arrays_.reserve(names.size());
+    for (size_t i = 0; i < names.size(); ++i) {
+      PyObject* item = by_name ? PyDict_GetItem(container, names[i].ptr())
+                               : PySequence_Fast_GET_ITEM(container, i);
+      if (item == nullptr || !ViewOfArray(item, several_[i])) return false;
+      arrays_.push_back(nb::borrow(item));
+    }
+    return true;
+  }
+
+  void TakeArranged(const nb::object& arrays, const Signature& signature) {
+    several_.clear();
+    for (const nb::handle array : arrays) {
+      arrays_.push_back(nb::borrow(array));
+      if (ViewOfArray(array.ptr(), several_.emplace_back())) continue;
+      const std::string what = "input " + Quote(SpecOfTensor(signature, several_.size() - 1).name);
+      several_.back() = strings_.emplace_back(TensorOfArray(array, what));
+    }
+  }
+
+  std::span<TensorView> views_;
+  TensorView single_;
+  std::vector<TensorView> several_;
+  std::vector<nb::object> arrays_;
+  std::vector<Tensor> strings_;
+};
+
+// The use of a stream for one call.
+class Runner::Turn {
+ public:
+  explicit Turn(Runner& runner) : runner_(runner) {
+    StreamPool& pool = runner.engine_->streams();
+    if (runner.own_stream_) {
+      if (std::exchange(runner.busy_, true)) {
+        Fail<Error>("this session is in the middle of another call. Give each thread its own.");
+      }
+    } else if (pool.takes_turns()) {
+      const nb::gil_scoped_release unlocked;  // The thread whose turn it is may need the GIL.
+      loan_.emplace(pool);
+    } else {
+      loan_.emplace(pool);
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { runner_.busy_ = false; }
+
+  Stream& stream() const { return loan_ ? **loan_ : *runner_.own_stream_; }
+
+ private:
+  Runner& runner_;
+  std::optional<StreamPool::Loan> loan_;
+};
+
+Runner::Runner(std::shared_ptr<Engine> engine, bool own_stream) : engine_(std::move(engine)) {
+  if (own_stream) own_stream_ = std::make_unique<Stream>(*engine_, Stream::kOwned);
+  for (const Signature& signature : engine_->signatures()) {
+    Entry& entry = entries_.emplace_back();
+    for (const TensorSpec& spec : signature.inputs) entry.input_names.push_back(ToStr(spec.name));
+    for (const TensorSpec& spec : signature.outputs) entry.output_names.push_back(ToStr(spec.name));
+  }
+}
+
+std::span<const TensorView> Runner::RunWhole(Stream& stream, int signature,
+                                             std::span<const TensorView> inputs) {
+  int64_t elements = 0;
+  for (const TensorView& input : inputs) {
+    elements += input.size();
+    if (input.dtype() != DType::kString) continue;
+    for (const std::string_view text : input.values<std::string_view>())
+      elements += std::ssize(text);
+  }
+  int64_t& quick_elements = entries_[signature].quick_elements;
+  if (elements <= quick_elements) return stream.Run(signature, inputs);
+
+  std::span<const TensorView> results;
+  Clock::duration taken;
+  {
+    const nb::gil_scoped_release unlocked;
+    const auto start = Clock::now();
+    results = stream.Run(signature, inputs);
+    taken = Clock::now() - start;
+  }
+  if (taken < kQuickCall) quick_elements = std::max(quick_elements, elements);
+  return results;
+}
+
+nb::object Runner::Predict(nb::handle self, nb::handle x, int64_t batch_size, bool whole) {
+  const Signature& signature = engine_->signatures()[0];
+  const Arguments arguments(*this, self, x, 0, true);
+  FitRanks(signature, arguments.views());
+  const Turn turn(*this);
+  const int64_t piece_rows =
+      PieceRows(turn.stream(), arguments.views(), whole ? INT64_MAX : batch_size);
+  if (piece_rows == 0)
+    return ToPrediction(signature, RunWhole(turn.stream(), 0, arguments.views()).data());
+  return ToPrediction(signature,
+                      RunInterruptibly(turn.stream(), arguments.views(), piece_rows).data());
+}
+
+nb::object Runner::Run(nb::handle self, nb::handle inputs, int signature) {
+  const Signature& described = engine_->signatures()[signature];
+  if (!described.refusal.empty()) throw UnsupportedError(described.refusal);
+  const Arguments arguments(*this, self, inputs, signature, false);
+  const Turn turn(*this);
+  const TensorView* tensors = RunWhole(turn.stream(), signature, arguments.views()).data();
+  nb::dict outputs;
+  for (size_t i = 0; i < described.outputs.size(); ++i) {
+    outputs[entries_[signature].output_names[i]] = ToOutput(described.outputs[i], tensors);
+    tensors += 1 + described.outputs[i].ragged_rank;
+  }
+  return outputs;
+}
+
+void Runner::ResetStates() { Turn(*this).stream().state().Reset(); }
+
+}  // namespace vivace::python

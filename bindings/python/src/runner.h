@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "bindings.h"
+#include "runtime/stream.h"
+
+namespace vivace::python {
+
+// The calls of vivace.Model and vivace.Session. All are made with the GIL held.
+class Runner {
+ public:
+  Runner(std::shared_ptr<Engine> engine, bool own_stream);
+
+  // `self` is the Python object, whose `_arrange` method deals with all but plain arrays.
+  nb::object Predict(nb::handle self, nb::handle x, int64_t batch_size, bool whole);
+  nb::object Run(nb::handle self, nb::handle inputs, int signature);
+  void ResetStates();
+
+  const Engine& engine() const { return *engine_; }
+
+ private:
+  class Arguments;
+  class Turn;
+
+  // The names of a signature's inputs and outputs as Python strings, and what is known of its cost.
+  struct Entry {
+    std::vector<nb::object> input_names;
+    std::vector<nb::object> output_names;
+    int64_t quick_elements = -1;  // Inputs this large have been seen to take a few microseconds.
+  };
+
+  std::span<const TensorView> RunWhole(Stream& stream, int signature,
+                                       std::span<const TensorView> inputs);
+
+  std::shared_ptr<Engine> engine_;
+  std::unique_ptr<Stream> own_stream_;
+  bool busy_ = false;  // Whether a call is using own_stream_.
+  std::vector<Entry> entries_;
+};
+
+}  // namespace vivace::python

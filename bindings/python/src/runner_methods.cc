@@ -1,0 +1,175 @@
+// The Python methods of a Runner. They are written against the C API, as a call of a small model
+// has a budget of a few hundred nanoseconds, most of which a generic dispatcher would spend.
+
+#include <array>
+
+#include <nanobind/stl/shared_ptr.h>
+
+#include "runner.h"
+
+namespace vivace::python {
+namespace {
+
+struct Call {
+  PyObject* self;
+  PyObject* const* arguments;
+  Py_ssize_t positional;
+  PyObject* keywords;  // A tuple of the names of the arguments after those, or null.
+};
+
+[[noreturn]] void ThrowTypeError(const std::string& message) {
+  throw nb::type_error(message.c_str());
+}
+
+// The argument for each name, or null where it is left out or None. The first is required.
+template <size_t N>
+std::array<nb::handle, N> Parse(const Call& call, const std::array<const char*, N>& names) {
+  std::array<nb::handle, N> values;
+  if (call.positional > static_cast<Py_ssize_t>(N)) {
+    ThrowTypeError(fmt::format("at most {} arguments are taken, not {}", N, call.positional));
+  }
+  for (Py_ssize_t i = 0; i < call.positional; ++i) values[i] = call.arguments[i];
+  for (Py_ssize_t k = 0; call.keywords != nullptr && k < PyTuple_GET_SIZE(call.keywords); ++k) {
+    PyObject* keyword = PyTuple_GET_ITEM(call.keywords, k);
+    size_t i = 0;
+    while (i < N && PyUnicode_CompareWithASCIIString(keyword, names[i]) != 0) ++i;
+    if (i == N || values[i].is_valid()) {
+      ThrowTypeError(fmt::format("unexpected or repeated argument {}", nb::repr(keyword).c_str()));
+    }
+    values[i] = call.arguments[call.positional + k];
+  }
+  if (!values[0].is_valid()) ThrowTypeError(fmt::format("the argument '{}' is required", names[0]));
+  for (size_t i = 1; i < N; ++i) {
+    if (values[i].is_none()) values[i] = nb::handle();
+  }
+  return values;
+}
+
+Runner& RunnerOf(const Call& call) {
+  if (!nb::inst_ready(call.self)) ThrowTypeError("a model is made by vivace.load");
+  return *nb::inst_ptr<Runner>(call.self);
+}
+
+void RefuseTraining(nb::handle training) {
+  if (training.is_valid() && nb::bool_(training)) {
+    Fail<UnsupportedError>("training=True is not computed: vivace runs models for inference only");
+  }
+}
+
+int64_t BatchSize(nb::handle given) {
+  if (!given.is_valid()) return 0;
+  const Py_ssize_t size = PyNumber_AsSsize_t(given.ptr(), nullptr);
+  if (size < 1) {
+    PyErr_Clear();
+    Fail<InputError>("batch_size is {}, but must be a positive integer", nb::repr(given).c_str());
+  }
+  return size;
+}
+
+nb::object Predict(const Call& call) {
+  const auto [x, batch_size, verbose, training] =
+      Parse<4>(call, {"x", "batch_size", "verbose", "training"});
+  RefuseTraining(training);
+  return RunnerOf(call).Predict(call.self, x, BatchSize(batch_size), false);
+}
+
+nb::object PredictOnBatch(const Call& call) {
+  const auto [x, training] = Parse<2>(call, {"x", "training"});
+  RefuseTraining(training);
+  return RunnerOf(call).Predict(call.self, x, 0, true);
+}
+
+nb::object Run(const Call& call) {
+  const auto [inputs, signature] = Parse<2>(call, {"inputs", "signature"});
+  Runner& runner = RunnerOf(call);
+  const int place =
+      signature.is_valid() ? runner.engine().FindSignature(nb::str(signature).c_str()) : 0;
+  return runner.Run(call.self, inputs, place);
+}
+
+template <nb::object (*kMethod)(const Call&)>
+PyObject* Guarded(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                  PyObject* keywords) {
+  try {
+    return kMethod({self, arguments, count, keywords}).release().ptr();
+  } catch (const std::exception&) {
+    SetPythonError();
+    return nullptr;
+  }
+}
+
+PyObject* CallSlot(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  if (keywords == nullptr) {
+    return Guarded<PredictOnBatch>(self, &PyTuple_GET_ITEM(arguments, 0),
+                                   PyTuple_GET_SIZE(arguments), nullptr);
+  }
+  const nb::object method = nb::steal(PyObject_GetAttrString(self, "predict_on_batch"));
+  return method.is_valid() ? PyObject_Call(method.ptr(), arguments, keywords) : nullptr;
+}
+
+template <nb::object (*kMethod)(const Call&)>
+PyMethodDef Method(const char* name, const char* documentation) {
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(Guarded<kMethod>)),
+          METH_FASTCALL | METH_KEYWORDS, documentation};
+}
+
+constexpr const char* kPredictHelp =
+    R"(predict($self, x, batch_size=None, verbose=None, training=False)
+--
+
+Compute the model's outputs for a batch, as Keras's ``predict`` does.
+
+Parameters
+----------
+x : array-like, or a list or dict of them
+    Arrays of any layout and castable dtype, lists, pandas objects or DLPack tensors; ``str`` or
+    ``bytes`` for strings; nested lists or a ``Ragged`` for a ragged input.
+batch_size : int, optional
+    How many rows to run at a time where that could change the answers. The default is 32.
+verbose : optional
+    Accepted for Keras's sake. Nothing is printed.
+training : bool
+    Must be false.
+
+Returns
+-------
+New arrays: one, or a list or dict, as the original model returns.)";
+
+constexpr const char* kPredictOnBatchHelp = R"(predict_on_batch($self, x, training=False)
+--
+
+As ``predict``, with all of ``x`` as one batch. Calling the model does the same.)";
+
+constexpr const char* kRunHelp = R"(run($self, inputs, signature=None)
+--
+
+Run a signature once, on inputs of exactly its ranks.
+
+Parameters
+----------
+inputs : list or dict
+    In the signature's order, or by name.
+signature : str, optional
+    A key of ``signatures``. The default is the first.
+
+Returns
+-------
+dict
+    New arrays by output name, in the signature's order.)";
+
+}  // namespace
+
+void BindRunner(nb::module_& module) {
+  static PyMethodDef methods[] = {Method<Predict>("predict", kPredictHelp),
+                                  Method<PredictOnBatch>("predict_on_batch", kPredictOnBatchHelp),
+                                  Method<Run>("run", kRunHelp),
+                                  {}};
+  static PyType_Slot slots[] = {
+      {Py_tp_methods, methods}, {Py_tp_call, reinterpret_cast<void*>(CallSlot)}, {}};
+  nb::class_<Runner>(module, "Runner", nb::type_slots(slots))
+      .def(nb::init<std::shared_ptr<Engine>, bool>())
+      .def("reset_states", &Runner::ResetStates,
+           "Put the state that carries over between calls back to its start.");
+}
+
+}  // namespace vivace::python

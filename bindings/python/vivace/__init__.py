@@ -1,0 +1,28 @@
+"""Run trained TensorFlow and Keras models on CPUs, without TensorFlow.
+
+>>> model = vivace.load("sentiment.h5")  # doctest: +SKIP
+>>> model.predict(x)  # doctest: +SKIP
+"""
+
+from vivace._core import instruction_set
+from vivace._core import version as __version__
+from vivace._errors import Error, FormatError, InputError, UnsupportedError
+from vivace._model import Model, Session, load
+from vivace._ragged import Ragged
+from vivace._specs import Quantization, Signature, TensorSpec
+
+__all__ = [
+    "Error",
+    "FormatError",
+    "InputError",
+    "Model",
+    "Quantization",
+    "Ragged",
+    "Session",
+    "Signature",
+    "TensorSpec",
+    "UnsupportedError",
+    "__version__",
+    "instruction_set",
+    "load",
+]

@@ -1,0 +1,198 @@
+"""Models, their sessions, and loading."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from vivace import _core
+from vivace._errors import InputError
+from vivace._inputs import arrange, dense
+from vivace._specs import Signature, TensorSpec, read_signature
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from numpy.typing import ArrayLike, NDArray
+
+
+class _Callable(_core.Runner):
+    """What a model and a session share. The calls themselves are the base class's, in C++."""
+
+    def __init__(self, engine: _core.Engine, own_stream: bool) -> None:
+        super().__init__(engine, own_stream)
+        self._engine = engine
+
+    @cached_property
+    def _signatures(self) -> list[Signature]:
+        return [read_signature(fields) for fields in self._engine.signatures()]
+
+    @property
+    def signatures(self) -> dict[str, Signature]:
+        """The ways to call the model, by name. The first is the default."""
+        return {signature.name: signature for signature in self._signatures}
+
+    @property
+    def inputs(self) -> list[TensorSpec]:
+        """The inputs of the default signature, in order."""
+        return list(self._signatures[0].inputs)
+
+    @property
+    def outputs(self) -> list[TensorSpec]:
+        """The outputs of the default signature, in order."""
+        return list(self._signatures[0].outputs)
+
+    def _arrange(self, given: Any, signature: int, predicting: bool) -> list[NDArray[Any]]:
+        try:
+            return arrange(given, self._signatures[signature].inputs, predicting)
+        except InputError as error:
+            name = self._engine.name()
+            raise InputError(f"{name}: {error}" if name else str(error)) from None
+
+
+class Session(_Callable):
+    """One stream of calls to a model, with its own state. It serves one thread at a time.
+
+    Made by `Model.session`, and called as the model is.
+    """
+
+    __module__ = "vivace"
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.reset_states()
+
+
+class Model(_Callable):
+    """A trained model, ready to run. Any number of threads may call it at once.
+
+    Made by `load`. It can be pickled and copied, with its current weights and a fresh state.
+    """
+
+    __module__ = "vivace"
+
+    def __init__(self, engine: _core.Engine, settings: dict[str, Any]) -> None:
+        super().__init__(engine, False)
+        self._settings = settings
+
+    def __repr__(self) -> str:
+        names = [[spec.name for spec in specs] for specs in (self.inputs, self.outputs)]
+        return f"<vivace.Model {self._engine.name()!r}: {names[0]} -> {names[1]}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.serialize(), self._settings)
+
+    @property
+    def threads(self) -> int:
+        """The most threads that one call uses."""
+        return self._engine.threads()
+
+    @property
+    def labels(self) -> list[str]:
+        """The names of the classes, where the file has them."""
+        return list(self._engine.labels())
+
+    def session(self) -> Session:
+        """Start a stream of calls with its own state. It follows the model's weights."""
+        return Session(self._engine, True)
+
+    def summary(self, print_fn: Callable[[str], object] | None = print) -> Summary:
+        """Print a table of the signatures and layers, as Keras does, and return it.
+
+        Parameters
+        ----------
+        print_fn : callable or None
+            Called with the text. None prints nothing.
+        """
+        text = self._engine.summary().rstrip("\n")
+        if print_fn is not None:
+            print_fn(text)
+        return Summary(text)
+
+    def graph(self, signature: str | None = None) -> str:
+        """Return the ops that a signature runs, as text for people. Its form may change."""
+        if signature is not None and signature not in self.signatures:
+            raise InputError(f"there is no signature {signature!r}, only {list(self.signatures)}")
+        return self._engine.graph(list(self.signatures).index(signature) if signature else 0)
+
+    def get_weights(self) -> list[NDArray[Any]]:
+        """Return copies of the weights, in Keras's order."""
+        return list(self._engine.get_weights())
+
+    def set_weights(self, weights: Iterable[ArrayLike]) -> None:
+        """Replace all the weights, given in Keras's order.
+
+        Other threads may go on predicting: each call sees the old weights or the new.
+        """
+        self._engine.set_weights(list(weights), _as_weight)
+
+    def serialize(self) -> bytes:
+        """Return bytes that `load`, in this and every later release, makes the model from."""
+        return self._engine.serialize()
+
+
+class Summary(str):
+    """Text that a prompt or a notebook does not echo, since it has just been printed."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return ""
+
+
+def _as_weight(value: ArrayLike, position: int) -> NDArray[Any]:
+    return dense(value, f"weight {position}")
+
+
+def _restore(data: bytes, settings: dict[str, Any]) -> Model:
+    """Pickles name this function, so it keeps its place and its arguments."""
+    return load(data, **settings)
+
+
+def load(
+    source: str | os.PathLike[str] | bytes | bytearray | memoryview,
+    *,
+    weights: str | os.PathLike[str] | None = None,
+    outputs: str | Sequence[str] | None = None,
+    threads: int | None = None,
+    optimize: bool = True,
+    mmap: bool = False,
+) -> Model:
+    """Open a trained model. Afterwards the model no longer depends on its file.
+
+    Parameters
+    ----------
+    source : path or bytes
+        A model file or folder, or the contents of a file. The format is told from the content.
+    weights : path, optional
+        The weights that go with a Keras architecture in JSON.
+    outputs : list of str, optional
+        The nodes to fetch from a frozen graph. By default, those that nothing consumes.
+    threads : int, optional
+        The most threads that one call may use. By default ``VIVACE_THREADS``, or every usable CPU.
+    optimize : bool
+        If false, the model runs on plain reference loops: slowly, as a second opinion.
+    mmap : bool
+        Leave large weights mapped from the file, which must then not change.
+
+    Raises
+    ------
+    FileNotFoundError, FormatError, UnsupportedError
+    """
+    if threads is not None and not 0 < threads < 2**31:
+        raise InputError(f"threads is {threads}, but must be positive")
+    options = _core.LoadOptions(
+        b"" if weights is None else os.fsencode(weights),
+        [outputs] if isinstance(outputs, str) else list(outputs or ()),
+        threads or 0,
+        bool(optimize),
+        bool(mmap),
+    )
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        engine = _core.load_bytes(bytes(source), options)
+    else:
+        engine = _core.load_path(os.fsencode(source), options)
+    return Model(engine, {"threads": threads, "optimize": optimize})
