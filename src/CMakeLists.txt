@@ -12,6 +12,7 @@ target_link_libraries(vivace_engine
 add_subdirectory(kernels/simd)
 
 # Loops whose speed matters, and which only -O3 vectorises.
-set_source_files_properties(base/convert.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(base/convert.cc image/resample.cc
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(runtime/model.cc PROPERTIES COMPILE_DEFINITIONS
                                                         VIVACE_VERSION="${PROJECT_VERSION}")
