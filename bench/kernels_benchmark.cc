@@ -136,7 +136,7 @@ void Activate(benchmark::State& state) {
 BENCHMARK(Activate)->Arg(Activation::kSigmoid)->Arg(Activation::kTanh)->Arg(Activation::kGelu);
 
 void Add(benchmark::State& state) {
-  const BinaryKernel add(BinaryOp::kAdd);
+  const BinaryKernel add(Arithmetic::kAdd);
   OverRows(state, [&](const float* x, float* y) {
     add.Run({x, kColumns}, {x}, kRows, kColumns, y);
   });

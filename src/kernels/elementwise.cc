@@ -30,7 +30,7 @@ std::vector<float> Repeated(const float* values, int64_t count, float otherwise)
 
 }  // namespace
 
-BinaryKernel::BinaryKernel(BinaryOp op, const Activation& activation, Isa isa)
+BinaryKernel::BinaryKernel(Arithmetic op, const Activation& activation, Isa isa)
     : loop_(LoopsFor<ElementwiseLoops>(isa).binary_for(op)), epilogue_(activation, isa) {}
 
 void BinaryKernel::Run(MatrixView a, MatrixView b, int64_t rows, int64_t columns, float* y,

@@ -16,7 +16,7 @@ namespace vivace {
 // y = activation(a op b). The minimum and maximum are NaN if either side is.
 class BinaryKernel {
  public:
-  explicit BinaryKernel(BinaryOp op, const Activation& activation = {}, Isa isa = ActiveIsa());
+  explicit BinaryKernel(Arithmetic op, const Activation& activation = {}, Isa isa = ActiveIsa());
 
   // `y` is [rows, columns]. An operand's column stride is 1 or 0, and a stride of 0 broadcasts: so
   // {p, columns, 1} is a whole matrix, {p, 0, 1} one row, {p, 1, 0} one value for each row, and

@@ -6,13 +6,13 @@
 
 namespace vivace {
 
-enum class BinaryOp : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kMinimum, kMaximum };
+enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kMinimum, kMaximum };
 
 // The outputs are dense, and clamped to [low, high].
 struct ElementwiseLoops {
   using Binary = void (*)(const MatrixView& a, const MatrixView& b, int64_t rows, int64_t columns,
                           float low, float high, float* y);
-  Binary (*binary_for)(BinaryOp op);
+  Binary (*binary_for)(Arithmetic op);
 
   // `scale` and `shift` repeat every `period` elements.
   void (*scale_shift)(const float* x, int64_t count, const float* scale, const float* shift,

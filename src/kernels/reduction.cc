@@ -30,7 +30,7 @@ void LayerNormKernel::Run(const float* x, int64_t rows, int64_t columns, const f
   });
 }
 
-ReduceKernel::ReduceKernel(ReduceOp op, Isa isa)
+ReduceKernel::ReduceKernel(Reduction op, Isa isa)
     : loops_(&LoopsFor<ReductionLoops>(isa)), op_(op) {}
 
 void ReduceKernel::Run(const float* x, int64_t outer, int64_t count, int64_t inner, float* y,

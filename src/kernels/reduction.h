@@ -38,7 +38,7 @@ class LayerNormKernel {
 // The sum, mean or maximum along one axis. Over no elements, they are 0, NaN and -infinity.
 class ReduceKernel {
  public:
-  explicit ReduceKernel(ReduceOp op, Isa isa = ActiveIsa());
+  explicit ReduceKernel(Reduction op, Isa isa = ActiveIsa());
 
   // From [outer, count, inner] to [outer, inner]. For the last axis, `inner` is 1.
   void Run(const float* x, int64_t outer, int64_t count, int64_t inner, float* y,
@@ -46,7 +46,7 @@ class ReduceKernel {
 
  private:
   const ReductionLoops* loops_;
-  ReduceOp op_;
+  Reduction op_;
 };
 
 }  // namespace vivace

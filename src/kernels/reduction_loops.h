@@ -4,7 +4,7 @@
 
 namespace vivace {
 
-enum class ReduceOp : uint8_t { kSum, kMean, kMax };
+enum class Reduction : uint8_t { kSum, kMean, kMax };
 
 // All arrays are dense, and `columns` is not zero.
 struct ReductionLoops {
@@ -16,7 +16,7 @@ struct ReductionLoops {
                      const float* offset, float epsilon, float* y);
 
   // From [outer, count, inner] to [outer, inner].
-  void (*reduce)(ReduceOp op, const float* x, int64_t outer, int64_t count, int64_t inner,
+  void (*reduce)(Reduction op, const float* x, int64_t outer, int64_t count, int64_t inner,
                  float* y);
 };
 

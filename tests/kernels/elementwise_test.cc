@@ -14,7 +14,7 @@ constexpr std::pair<int64_t, int64_t> kShapes[] = {{0, 3},  {3, 0}, {1, 1},  {19
                                                    {1, 37}, {5, 3}, {3, 16}, {35, 67}};
 constexpr Activation kActivations[] = {{}, Activation::Clamp(-0.5, 0.25), {Activation::kTanh}};
 
-double Apply(BinaryOp op, double a, double b) {
+double Apply(Arithmetic op, double a, double b) {
   if (std::isnan(a) || std::isnan(b)) return kNan;
   const double results[] = {a + b, a - b, a * b, a / b, std::min(a, b), std::max(a, b)};
   return results[static_cast<int>(op)];
@@ -35,7 +35,7 @@ struct Operand {
 };
 
 TEST_P(ElementwiseTest, BinaryOpsBroadcastAndKeepNan) {
-  const auto check = [&](BinaryOp op, int64_t rows, int64_t columns, int varies) {
+  const auto check = [&](Arithmetic op, int64_t rows, int64_t columns, int varies) {
     Operand a(varies & 3, rows, columns), b(varies >> 2, rows, columns);
     const Floats left = Random(a.size), right = Random(b.size), y(rows * columns);
     if (a.size > 2) left[1] = kNan;
@@ -53,10 +53,10 @@ TEST_P(ElementwiseTest, BinaryOpsBroadcastAndKeepNan) {
   };
   for (int op = 0; op < 6; ++op) {
     for (const auto& [rows, columns] : kShapes) {
-      for (int varies = 0; varies < 16; ++varies) check(BinaryOp(op), rows, columns, varies);
+      for (int varies = 0; varies < 16; ++varies) check(Arithmetic(op), rows, columns, varies);
     }
   }
-  for (int varies : {15, 7}) check(BinaryOp::kSubtract, 401, 403, varies);
+  for (int varies : {15, 7}) check(Arithmetic::kSubtract, 401, 403, varies);
 }
 
 TEST_P(ElementwiseTest, ScaleShiftFollowsTheChannels) {

@@ -62,18 +62,18 @@ TEST_P(ReductionTest, LayerNormMatchesTheDefinition) {
   }
 }
 
-double Reduced(ReduceOp op, const float* x, int64_t count, int64_t stride) {
+double Reduced(Reduction op, const float* x, int64_t count, int64_t stride) {
   double sum = 0, largest = -kInf;
   for (int64_t i = 0; i < count; ++i) {
     sum += x[i * stride];
     largest = std::max<double>(largest, x[i * stride]);
   }
-  if (op == ReduceOp::kMax && !std::isnan(sum)) return largest;
-  return op == ReduceOp::kMean ? sum / count : sum;
+  if (op == Reduction::kMax && !std::isnan(sum)) return largest;
+  return op == Reduction::kMean ? sum / count : sum;
 }
 
 TEST_P(ReductionTest, ReducesTheLastOrAMiddleAxis) {
-  for (ReduceOp op : {ReduceOp::kSum, ReduceOp::kMean, ReduceOp::kMax}) {
+  for (Reduction op : {Reduction::kSum, Reduction::kMean, Reduction::kMax}) {
     for (int64_t count : {0, 1, 5, 16, 83}) {
       for (int64_t inner : {0, 1, 3, 16, 85}) {
         const Floats x = Random(kRows * count * inner), y(kRows * inner);

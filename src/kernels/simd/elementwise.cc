@@ -5,18 +5,18 @@
 VIVACE_SIMD_BEGIN
 namespace {
 
-template <BinaryOp kOp>
+template <Arithmetic kOp>
 VIVACE_INLINE Vec Apply(Vec a, Vec b) {
-  if constexpr (kOp == BinaryOp::kAdd) return a + b;
-  if constexpr (kOp == BinaryOp::kSubtract) return a - b;
-  if constexpr (kOp == BinaryOp::kMultiply) return a * b;
-  if constexpr (kOp == BinaryOp::kDivide) return a / b;
-  if constexpr (kOp == BinaryOp::kMinimum) return Minimum(a, b);
-  if constexpr (kOp == BinaryOp::kMaximum) return Maximum(a, b);
+  if constexpr (kOp == Arithmetic::kAdd) return a + b;
+  if constexpr (kOp == Arithmetic::kSubtract) return a - b;
+  if constexpr (kOp == Arithmetic::kMultiply) return a * b;
+  if constexpr (kOp == Arithmetic::kDivide) return a / b;
+  if constexpr (kOp == Arithmetic::kMinimum) return Minimum(a, b);
+  if constexpr (kOp == Arithmetic::kMaximum) return Maximum(a, b);
 }
 
 // The tests for broadcasting stay in the loop: they are always predicted, and memory sets its pace.
-template <BinaryOp kOp>
+template <Arithmetic kOp>
 void Binary(const MatrixView& a, const MatrixView& b, int64_t rows, int64_t columns, float low,
             float high, float* y) {
   const bool a_varies = a.column_stride != 0;
@@ -34,8 +34,8 @@ void Binary(const MatrixView& a, const MatrixView& b, int64_t rows, int64_t colu
   }
 }
 
-ElementwiseLoops::Binary BinaryFor(BinaryOp op) {
-  using enum BinaryOp;
+ElementwiseLoops::Binary BinaryFor(Arithmetic op) {
+  using enum Arithmetic;
   static constexpr ElementwiseLoops::Binary kByOp[] = {Binary<kAdd>,      Binary<kSubtract>,
                                                        Binary<kMultiply>, Binary<kDivide>,
                                                        Binary<kMinimum>,  Binary<kMaximum>};

@@ -136,9 +136,9 @@ void ReduceWith(const float* x, int64_t outer, int64_t count, int64_t inner, flo
   }
 }
 
-void Reduce(ReduceOp op, const float* x, int64_t outer, int64_t count, int64_t inner, float* y) {
-  if (op == ReduceOp::kMax) return ReduceWith<Larger>(x, outer, count, inner, 1, y);
-  ReduceWith<Plus>(x, outer, count, inner, op == ReduceOp::kMean ? count : 1, y);
+void Reduce(Reduction op, const float* x, int64_t outer, int64_t count, int64_t inner, float* y) {
+  if (op == Reduction::kMax) return ReduceWith<Larger>(x, outer, count, inner, 1, y);
+  ReduceWith<Plus>(x, outer, count, inner, op == Reduction::kMean ? count : 1, y);
 }
 
 constexpr ReductionLoops kLoops = {Softmax, LogSoftmax, LayerNorm, Reduce};
