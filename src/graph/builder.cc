@@ -35,6 +35,10 @@ bool IsWorthFolding(const Node& node) {
   if (node.inputs.empty() || !AllInputs(node, [](Value x) { return x.literal() != nullptr; })) {
     return false;
   }
+  // An integer kernel wants the integers that a real weight comes from, however few.
+  if (node.inputs[0] && node.inputs[0].info().quantization && IsFloat(node.output().dtype())) {
+    return false;
+  }
   const OpTraits& traits = node.op->traits();
   if (traits.is_view) return true;
   if (traits.sized_by_data) return AllInputs(node, IsSmall);
