@@ -32,7 +32,14 @@ struct CustomResult {
 // Builds a layer with the functions of ops/. It is also how a custom activation is given.
 using CustomLayer = std::function<CustomResult(const CustomCall&)>;
 
-// By the name of a layer, of its class, or of an activation. These win over built-in layers.
-using CustomLayers = std::map<std::string, CustomLayer, std::less<>>;
-
 }  // namespace vivace::keras
+
+namespace vivace {
+
+// By the name of a layer, of its class, or of an activation. These win over built-in layers.
+class CustomLayers : public std::map<std::string, keras::CustomLayer, std::less<>> {
+ public:
+  using map::map;
+};
+
+}  // namespace vivace

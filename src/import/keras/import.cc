@@ -152,7 +152,7 @@ void Import(Module& module, const CustomLayers& custom_layers) {
 }  // namespace
 }  // namespace keras
 
-Module ImportKeras(Source source, const keras::CustomLayers& custom_layers) {
+Module ImportKeras(Source source, const CustomLayers& custom_layers) {
   Module module{.source = std::move(source), .default_batch_size = 32};
   module.format = module.source.Text(keras::parts::kContainer);
   module.writer = fmt::format("Keras {}", module.source.Text(keras::parts::kVersion));

@@ -23,6 +23,6 @@ Source ReadKeras(std::string_view architecture, std::string_view version,
 // Builds what the Keras that wrote the model computes at inference. Throws FormatError if a weight
 // is missing, misshapen or left over, and an UnsupportedError that lists every layer that is
 // lacking.
-Module ImportKeras(Source source, const keras::CustomLayers& custom_layers = {});
+Module ImportKeras(Source source, const CustomLayers& custom_layers = {});
 
 }  // namespace vivace

@@ -25,6 +25,7 @@ struct Context {
   DType default_float = DType::kFloat32;                      // For layers that name no dtype.
   std::multimap<std::string, std::shared_ptr<Layer>> layers;  // By name.
   int64_t calls = 0;
+  bool training = false;  // Within a call that the model makes with training=True.
 };
 
 // A layer of the model, or a model in turn. As in Keras, it is first built, when it declares its
@@ -86,6 +87,8 @@ class Layer {
   }
   // A file that a .keras archive holds for the layer, such as "vocabulary.txt".
   std::optional<std::string_view> Asset(std::string_view file) const;
+  // For what differs in training: throws UnsupportedError within a call with training=True.
+  void RefuseTraining() const;
   Layer* FindChild(std::string_view attribute) const;
   // The place in Module::variables of the layer's state number `index`, which starts as zeros.
   int StateVariable(size_t index, const Shape& shape);

@@ -23,12 +23,22 @@ Object Layer::Call(Arguments arguments) {
     const auto autocast = [&](const Object& leaf) { return Autocast(leaf); };
     for (Object& argument : arguments.positional) argument = argument.Map(autocast);
     for (auto& keyword : arguments.keywords) keyword.second = keyword.second.Map(autocast);
+    // In Keras 3.0 to 3.15 the argument is saved even if it is a default, and predict overrides it.
+    const bool obeys = !version().AtLeast(3) || version().AtLeast(3, 16);
+    const bool outer = context_.training;
+    context_.training = obeys && arguments.Get("training").Or(outer).AsBool();
     Object result = Invoke(arguments);
+    context_.training = outer;
     Finish(arguments, result);
     return result;
   } catch (const Error&) {
     RethrowWithContext(fmt::format("{} ({})", class_name_, Quote(name_)));
   }
+}
+
+void Layer::RefuseTraining() const {
+  if (!context_.training) return;
+  Fail<UnsupportedError>("it is called with training=True, and only inference is computed");
 }
 
 Object Layer::Autocast(const Object& argument) const {
@@ -44,10 +54,7 @@ Object Layer::Autocast(const Object& argument) const {
 }
 
 Object Layer::Invoke(const Arguments& arguments) {
-  const bool training = arguments.Get("training").AsBool();
-  if (training && (kind_->traits & LayerKind::kDiffersInTraining)) {
-    Fail<UnsupportedError>("it is called with training=True, and only inference is computed");
-  }
+  if (kind_->traits & LayerKind::kDiffersInTraining) RefuseTraining();
   if (kind_->call.general != nullptr) return kind_->call.general(*this, arguments);
   const Object::Items inputs = arguments.Get(0, "inputs").Flatten();
   if (inputs.size() != 1) Fail<FormatError>("it takes one input, but is given {}", inputs.size());

@@ -43,9 +43,11 @@ using LayerTable = std::span<const LayerKind>;
 // One for each file of layers/.
 LayerTable ActivationLayers();
 LayerTable AttentionLayers();
+LayerTable AudioLayers();
 LayerTable ConvolutionLayers();
 LayerTable CoreLayers();
 LayerTable ImageLayers();
+LayerTable LocallyConnectedLayers();
 LayerTable MergingLayers();
 LayerTable ModelLayers();
 LayerTable NormalizationLayers();

@@ -41,6 +41,7 @@ Object DenseAttention(Layer& layer, const Arguments& arguments) {
   const Values inputs = arguments.Get(0, "inputs").ToValues();
   if (inputs.size() != 2 && inputs.size() != 3)
     Fail<FormatError>("it takes a query, a value and perhaps a key");
+  if (layer.Option("dropout", 0.0) > 0) layer.RefuseTraining();
   const Value query = inputs[0];
   const Value key = inputs.back();
   const Value zero = Scalar(0, query.dtype());
@@ -150,10 +151,7 @@ struct HeadInputs {
 
 Object MultiHeadAttention(Layer& layer, const Arguments& arguments) {
   const bool has_dropout = layer.Option("dropout", 0.0) > 0;
-  if (has_dropout && arguments.Get("training").AsBool()) {
-    Fail<UnsupportedError>(
-        "its dropout is called with training=True, and only inference is computed");
-  }
+  if (has_dropout) layer.RefuseTraining();
   const HeadInputs inputs(layer, arguments);
   const Value query = Project(layer, "query", inputs.query.ToValue(), 1);
   Value key = Project(layer, "key", inputs.key.ToValue(), 1);

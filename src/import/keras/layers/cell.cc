@@ -137,6 +137,7 @@ const CellKind& CellKindOf(const Layer& cell) {
     if (name == "LSTMCell" || name == "GRUCell" || name == "SimpleRNNCell" ||
         name.starts_with("CuDNN"))
       return kPlain;
+    if (name == "ConvLSTMCell") return kConvLstmCell;
     if (name == "StackedRNNCells") return kStacked;
   }
   Fail<UnsupportedError>("its cell is a {}. Pass the whole layer in custom_layers", name);

@@ -28,6 +28,7 @@ struct CellKind {
   std::vector<Dims> (*state_dims)(const Layer& cell, Value x);
   SweepResult (*run)(Layer& cell, const Sweep& sweep);
 };
+extern const CellKind kConvLstmCell;
 // Throws UnsupportedError for a cell that is not built in.
 const CellKind& CellKindOf(const Layer& cell);
 

@@ -51,6 +51,20 @@ std::vector<Size> SizesOf(Value x, int first, int last) {
   return sizes;
 }
 
+Value JoinAxes(Value x, int count) {
+  Value rows = SizeOf(x, 0);
+  for (int axis = 1; axis < count; ++axis) rows = rows * SizeOf(x, axis);
+  std::vector<Size> sizes = SizesOf(x, count, x.rank());
+  sizes.insert(sizes.begin(), rows);
+  return Reshape(x, sizes);
+}
+
+Value PartAxes(Value y, Value original, int count) {
+  std::vector<Size> sizes = SizesOf(original, 0, count);
+  for (const Size& size : SizesOf(y, 1, y.rank())) sizes.push_back(size);
+  return Reshape(y, sizes);
+}
+
 Value L2Normalize(Value x, const Shape& axes, double epsilon) {
   return x * Rsqrt(Maximum(Sum(Square(x), axes, true), Scalar(epsilon, x.dtype())));
 }

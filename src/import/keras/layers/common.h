@@ -37,6 +37,10 @@ Value RestoreChannels(const Layer& layer, Value x);
 // The sizes of the axes from `first` up to, and not including, `last`.
 std::vector<Size> SizesOf(Value x, int first, int last);
 
+// `x` with its first `count` axes made one, and `y` with those of `original` in place of its first.
+Value JoinAxes(Value x, int count);
+Value PartAxes(Value y, Value original, int count);
+
 // x / max(norm, sqrt(epsilon)), over `axes`.
 Value L2Normalize(Value x, const Shape& axes, double epsilon);
 // Keras's batch_dot: for each row of the batch, sums over one axis of each operand.

@@ -38,9 +38,6 @@ void BuildFunctional(Layer& layer) {
 
 // A mask that is passed to a model is attached to its input, as Keras does.
 Object::Items InputsOf(const Arguments& arguments) {
-  if (arguments.Get("training").AsBool()) {
-    Fail<UnsupportedError>("it is called with training=True, and only inference is computed");
-  }
   Object::Items inputs = arguments.Get(0, "inputs").Flatten();
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (const Value mask = MaskOf(arguments, i)) inputs[i].tensor().mask = mask;

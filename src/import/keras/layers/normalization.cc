@@ -61,6 +61,7 @@ void BuildBatchNormalization(Layer& layer) {
 }
 
 Value BatchNormalization(Layer& layer, Value x) {
+  if (layer.Option("trainable", true) || !layer.version().AtLeast(2, 4)) layer.RefuseTraining();
   const Axes axes(layer.Option("axis"), x);
   Value scale = Rsqrt(axes.Weight(layer, "moving_variance") + layer.Option("epsilon", 1e-3));
   if (const Value gamma = axes.Weight(layer, "gamma")) scale = scale * gamma;
@@ -140,18 +141,14 @@ Value Normalization(Layer& layer, Value x) {
 constexpr unsigned kTraits = kKeepsMask | kNeedsFloats;
 
 constexpr LayerKind kLayers[] = {
-    {"BatchNormalization", BatchNormalization, kTraits | kDiffersInTraining,
-     BuildBatchNormalization},
-    {"BatchNormalizationV1", BatchNormalization, kTraits | kDiffersInTraining,
-     BuildBatchNormalization},
-    {"BatchNormalizationV2", BatchNormalization, kTraits | kDiffersInTraining,
-     BuildBatchNormalization},
+    {"BatchNormalization", BatchNormalization, kTraits, BuildBatchNormalization},
+    {"BatchNormalizationV1", BatchNormalization, kTraits, BuildBatchNormalization},
+    {"BatchNormalizationV2", BatchNormalization, kTraits, BuildBatchNormalization},
     {"GroupNormalization", GroupNormalization, kTraits, BuildGammaAndBeta},
     {"LayerNormalization", LayerNormalization, kTraits, BuildGammaAndBeta},
     {"Normalization", Normalization, kNeedsFloats | kKeepsMaskInKeras3, BuildNormalization},
     {"RMSNormalization", RmsNormalization, kNeedsFloats, BuildRmsNormalization},
-    {"SyncBatchNormalization", BatchNormalization, kTraits | kDiffersInTraining,
-     BuildBatchNormalization},
+    {"SyncBatchNormalization", BatchNormalization, kTraits, BuildBatchNormalization},
     {"UnitNormalization", UnitNormalization, kTraits},
 };
 

@@ -88,7 +88,14 @@ SweepResult Run(Layer& layer, const Inputs& inputs, bool zero_where_masked) {
   for (size_t i = 0; i < ids.size(); ++i) {
     WriteVariable(ids[i], layer.context().module.variables[ids[i]], result.states[i]);
   }
-  if (sweep.mask && (sweep.masked_output == MaskedOutput::kZero || !sweep.states.empty())) {
+  if (layer.version().standalone && !layer.version().AtLeast(2, 3) && sweep.mask) {
+    // Until the first real step, these put out their initial state and not zeros.
+    if (sweep.states.empty()) return result;
+    const Value started =
+        Scan(ReduceFn::kMax, Cast(sweep.mask, DType::kInt32), 1, {.reverse = sweep.reverse});
+    result.sequence = Select(ExpandDims(Cast(started, DType::kBool), -1), result.sequence,
+                             ExpandDims(sweep.states[0], 1));
+  } else if (sweep.mask && (sweep.masked_output == MaskedOutput::kZero || !sweep.states.empty())) {
     result.last = At(result.sequence, 1, sweep.reverse ? 0 : -1);
   }
   return result;
@@ -106,16 +113,14 @@ Object SequenceOutput(const Layer& layer, const Arguments& arguments, const Inpu
                      MaskOf(arguments)};
 }
 
-void RefuseTraining(const Layer& layer, const Arguments& arguments) {
-  if (arguments.Get("training").AsBool() &&
-      layer.Option("dropout", 0.0) + layer.Option("recurrent_dropout", 0.0) > 0) {
-    Fail<UnsupportedError>(
-        "its dropout is called with training=True, and only inference is computed");
-  }
+void RefuseDropout(const Layer& cell) {
+  if (cell.Option("dropout", 0.0) > 0 || cell.Option("recurrent_dropout", 0.0) > 0)
+    cell.RefuseTraining();
+  for (const Layer::Child& inner : cell.children()) RefuseDropout(*inner.layer);
 }
 
 Object Rnn(Layer& layer, const Arguments& arguments) {
-  RefuseTraining(CellOf(layer), arguments);
+  RefuseDropout(CellOf(layer));
   const Inputs inputs(layer, arguments);
   const SweepResult result = Run(layer, inputs, layer.Option("zero_output_for_mask", false));
   Object::Items outputs = {result.last};
@@ -140,7 +145,7 @@ Values Merge(const Object& mode, Value forward, Value backward) {
 Object Bidirectional(Layer& layer, const Arguments& arguments) {
   Layer& ahead = *layer.FindChild("forward_layer");
   Layer& behind = *layer.FindChild("backward_layer");
-  RefuseTraining(CellOf(ahead), arguments);
+  RefuseDropout(CellOf(ahead));
   const bool sequences = ahead.Option("return_sequences", false);
   const bool zeroes = sequences && !layer.version().standalone && layer.version().AtLeast(2, 2);
   Inputs inputs(ahead, arguments);
@@ -170,7 +175,7 @@ Object Bidirectional(Layer& layer, const Arguments& arguments) {
 
 // A cell that is called as a layer, on one step and its states.
 Object CellLayer(Layer& layer, const Arguments& arguments) {
-  RefuseTraining(layer, arguments);
+  RefuseDropout(layer);
   Sweep sweep{ExpandDims(InputOf(arguments), 1)};
   for (const Object& state : arguments.Get(1, "states").Flatten())
     sweep.states.push_back(state.ToValue());
@@ -197,6 +202,8 @@ void BuildWithOwnCell(Layer& layer) {
   layer.AddChild("cell", Entry(layer.class_name() + "Cell", layer.config()));
 }
 
+void BuildConvLstm(Layer& layer) { layer.AddChild("cell", Entry("ConvLSTMCell", layer.config())); }
+
 void BuildRnn(Layer& layer) {
   if (layer.Option("num_constants", 0) != 0) Fail<UnsupportedError>("its cell takes constants");
   layer.AddChild("cell", layer.config().At("cell"));
@@ -222,6 +229,10 @@ void BuildBidirectional(Layer& layer) {
 
 constexpr LayerKind kLayers[] = {
     {"Bidirectional", Bidirectional, kNeedsFloats, BuildBidirectional},
+    {"ConvLSTM1D", Rnn, kNeedsFloats, BuildConvLstm},
+    {"ConvLSTM2D", Rnn, kNeedsFloats, BuildConvLstm},
+    {"ConvLSTM3D", Rnn, kNeedsFloats, BuildConvLstm},
+    {"ConvLSTMCell", CellLayer, 0, BuildCell},
     {"CuDNNGRU", Rnn, kNeedsFloats, BuildCell},
     {"CuDNNLSTM", Rnn, kNeedsFloats, BuildCell},
     {"GRU", Rnn, kNeedsFloats, BuildWithOwnCell},
