@@ -83,6 +83,14 @@ void LayerNormOp::Evaluate(Frame& frame) const {
 
 bool LayerNormOp::KeepsRowsApart(const Node& node) { return WorksWithinRows(node, -1); }
 
+void ScaleShiftOp::Evaluate(Frame& frame) const {
+  ForEachLine(frame, [&]<typename T>(std::span<const T> x, std::span<T> y) {
+    for (size_t i = 0; i < x.size(); ++i) {
+      y[i] = static_cast<T>(activation(x[i] * frame.in<T>(1)[i] + frame.in<T>(2)[i]));
+    }
+  });
+}
+
 Value Softmax(Value x, int axis) { return SoftmaxAlong(x, axis, false); }
 Value LogSoftmax(Value x, int axis) { return SoftmaxAlong(x, axis, true); }
 

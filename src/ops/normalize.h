@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/activation.h"
 #include "graph/graph.h"
 
 namespace vivace {
@@ -31,6 +32,18 @@ struct LayerNormOp {
   static void Infer(Inference& shapes);
   void Evaluate(Frame& frame) const;
   static bool KeepsRowsApart(const Node& node);
+};
+
+// activation(x * scale + shift), where both are vectors as long as the last axis: what is left of a
+// batch normalization that follows no linear op. Made by a pass.
+struct ScaleShiftOp {
+  static constexpr OpTraits kTraits = {.name = "ScaleShift"};
+  Activation activation;
+
+  std::string Attributes() const { return ToString(activation); }
+  static void Infer(Inference& shapes) { LayerNormOp::Infer(shapes); }
+  void Evaluate(Frame& frame) const;
+  static bool KeepsRowsApart(const Node& node) { return LayerNormOp::KeepsRowsApart(node); }
 };
 
 }  // namespace vivace

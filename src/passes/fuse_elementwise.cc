@@ -14,6 +14,12 @@ std::optional<Activation> ActivationBetween(Value x, Value y) {
   return op != nullptr && y.node().input(0) == x ? std::optional(op->activation) : std::nullopt;
 }
 
+// The operands of an op that commutes, with a constant one second.
+std::pair<Value, Value> VariableFirst(const Node& node) {
+  const int side = node.input(0).is_constant() ? 1 : 0;
+  return {node.input(side), node.input(1 - side)};
+}
+
 // max(x, c) or min(x, c) as a clamp of x, which takes in a clamp before it.
 Value AsClamp(bool is_max, Value x, double bound, const Rewriter& rewriter) {
   Activation clamp = Activation::Clamp(-INFINITY, INFINITY);
@@ -65,15 +71,33 @@ bool FuseBinaryActivation(Node& node, Rewriter& rewriter) {
                           RebuildAs(BinaryOp{fn, activate->activation}, node, binary->inputs));
 }
 
+bool FuseScaleShift(Node& node, Rewriter& rewriter) {
+  if (const auto* activate = node.As<ActivateOp>()) {
+    const Node* affine = rewriter.SoleUseOf<ScaleShiftOp>(node.input(0));
+    if (affine == nullptr || affine->As<ScaleShiftOp>()->activation != Activation()) return false;
+    const Origin origin(JoinOrigins(*affine, node));
+    return rewriter.Replace(node,
+                            RebuildAs(ScaleShiftOp{activate->activation}, node, affine->inputs));
+  }
+  if (!IsPlain(node, BinaryFn::kAdd) || !IsFloat(node.output().dtype())) return false;
+  const auto [scaled, shift] = VariableFirst(node);
+  const Node* product = rewriter.SoleUseOf<BinaryOp>(scaled);
+  if (product == nullptr || !IsPlain(*product, BinaryFn::kMul)) return false;
+  const auto [x, scale] = VariableFirst(*product);
+  if (x.is_constant() || !IsPerChannel(scale, x) || !IsPerChannel(shift, x)) return false;
+  const Origin origin(JoinOrigins(*product, node));
+  return rewriter.Replace(
+      node, RebuildAs(ScaleShiftOp{}, node, {x, AsChannels(scale, x), AsChannels(shift, x)}));
+}
+
 bool FuseLayerNormAffine(Node& node, Rewriter& rewriter) {
   const bool scales = IsPlain(node, BinaryFn::kMul);
   if (!scales && !IsPlain(node, BinaryFn::kAdd)) return false;
-  const int side = node.input(0).is_constant() ? 1 : 0;
-  const Value y = node.input(side);
+  const auto [y, operand] = VariableFirst(node);
   const Node* norm = rewriter.SoleUseOf<LayerNormOp>(y);
-  if (norm == nullptr || !IsPerChannel(node.input(1 - side), y)) return false;
+  if (norm == nullptr || !IsPerChannel(operand, y)) return false;
   if (norm->input(2) || (scales && norm->input(1))) return false;
-  const Value channels = AsChannels(node.input(1 - side), y);
+  const Value channels = AsChannels(operand, y);
   const Origin origin(JoinOrigins(*norm, node));
   return rewriter.Replace(node, Rebuild(*norm, {norm->input(0), scales ? channels : norm->input(1),
                                                 scales ? Value() : channels}));

@@ -13,7 +13,8 @@ constexpr Rewriter::Rule kSimplify[] = {
 // These come second, because a fused node hides its parts from the rules above.
 constexpr Rewriter::Rule kFuse[] = {
     MakeDense,           FoldChannelArithmetic, FuseResidual,   FuseLinearActivation,
-    FuseLayerNormAffine, FuseBinaryActivation,  JoinDirections, FuseEmbedding,
+    FuseLayerNormAffine, FuseBinaryActivation,  FuseScaleShift, JoinDirections,
+    FuseEmbedding,
 };
 
 }  // namespace

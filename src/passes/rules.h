@@ -20,6 +20,7 @@ bool FuseLinearActivation(Node& node, Rewriter& rewriter);
 
 // fuse_elementwise.cc
 bool FuseBinaryActivation(Node& node, Rewriter& rewriter);
+bool FuseScaleShift(Node& node, Rewriter& rewriter);
 bool FuseLayerNormAffine(Node& node, Rewriter& rewriter);
 bool RecognizeActivation(Node& node, Rewriter& rewriter);
 

@@ -6,10 +6,9 @@ namespace vivace {
 namespace {
 
 constexpr KernelMaker kMakers[] = {
-    MakeDenseKernel,
-    MakeMatMulKernel,
-    MakeRecurrentKernel,
-    MakeActivationKernel,
+    MakeDenseKernel,     MakeMatMulKernel,     MakeRecurrentKernel, MakeActivationKernel,
+    MakeBinaryKernel,    MakeScaleShiftKernel, MakeTransposeKernel, MakeSoftmaxKernel,
+    MakeLayerNormKernel, MakeReduceKernel,
 };
 
 class ReferenceKernel final : public Kernel {

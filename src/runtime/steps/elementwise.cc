@@ -1,13 +1,20 @@
+#include "kernels/elementwise.h"
+
 #include "kernels/activator.h"
+#include "ops/binary.h"
+#include "ops/common.h"
+#include "ops/layout.h"
+#include "ops/normalize.h"
+#include "ops/strided.h"
 #include "ops/unary.h"
 #include "runtime/steps/makers.h"
 
 namespace vivace {
 namespace {
 
-class ActivationKernel final : public Kernel {
+class ActivationStep final : public Kernel {
  public:
-  explicit ActivationKernel(const Activation& activation) : activator_(activation) {}
+  explicit ActivationStep(const Activation& activation) : activator_(activation) {}
 
   std::string_view name() const override { return "vector activation"; }
 
@@ -20,12 +27,129 @@ class ActivationKernel final : public Kernel {
   Activator activator_;
 };
 
+class BinaryStep final : public Kernel {
+ public:
+  BinaryStep(Arithmetic arithmetic, const Activation& activation)
+      : kernel_(arithmetic, activation) {}
+
+  std::string_view name() const override { return "vector arithmetic"; }
+
+  void Run(Frame& frame) const override {
+    const TensorView& a = frame.input(0);
+    const TensorView& b = frame.input(1);
+    const TensorView& y = frame.output();
+    if (y.size() == 0) return;
+    const auto simple = [&](const TensorView& x) { return x.size() == y.size() || x.size() == 1; };
+    if (simple(a) && simple(b)) {
+      return kernel_.Run({a.data<float>(), 0, a.size() == y.size() ? 1 : 0},
+                         {b.data<float>(), 0, b.size() == y.size() ? 1 : 0}, 1, y.size(),
+                         y.data<float>(), frame.threads());
+    }
+    // The columns are as many last axes as each operand either has in full or not at all.
+    int first = y.rank() - 1;
+    const auto width = [&](const TensorView& x, int axis) {
+      return SizeBetween(x.shape(), std::max(axis - (y.rank() - x.rank()), 0), x.rank());
+    };
+    const auto whole = [&](const TensorView& x, int axis) {
+      return width(x, axis) == width(y, axis) || width(x, axis) == 1;
+    };
+    while (first > 0 && whole(a, first - 1) && whole(b, first - 1)) --first;
+    const int64_t columns = width(y, first);
+    const int64_t a_step = width(a, first) == columns ? 1 : 0;
+    const int64_t b_step = width(b, first) == columns ? 1 : 0;
+    const auto rows = [&](const TensorView& x) {
+      return BroadcastStrides(x.shape(), y.rank()).Sub(0, first);
+    };
+    float* out = y.data<float>();
+    ForEachRun(y.shape().Sub(0, first), {rows(a), rows(b)}, [&](const vivace::Run& run) {
+      kernel_.Run({a.data<float>() + run.start[0], run.step[0], a_step},
+                  {b.data<float>() + run.start[1], run.step[1], b_step}, run.count, columns, out,
+                  frame.threads());
+      out += run.count * columns;
+    });
+  }
+
+ private:
+  BinaryKernel kernel_;
+};
+
+class ScaleShiftStep final : public Kernel {
+ public:
+  ScaleShiftStep(const Tensor& scale, const Tensor& shift, const Activation& activation)
+      : channels_(scale.size()),
+        kernel_(scale.data<float>(), shift.data<float>(), channels_, activation) {}
+
+  std::string_view name() const override { return "scale and shift"; }
+
+  void Run(Frame& frame) const override {
+    kernel_.Run(frame.in<float>(0), frame.output().size() / channels_, frame.out<float>(),
+                frame.threads());
+  }
+
+ private:
+  int64_t channels_;
+  ScaleShift kernel_;
+};
+
+// For an order that keeps the axes before `first`, and swaps those from there to `middle` with the
+// rest.
+class TransposeStep final : public Kernel {
+ public:
+  TransposeStep(int first, int middle) : first_(first), middle_(middle) {}
+
+  std::string_view name() const override { return "vector transpose"; }
+
+  void Run(Frame& frame) const override {
+    const Shape& shape = frame.input(0).shape();
+    kernel_.Run(frame.input(0).bytes(), SizeBetween(shape, 0, first_),
+                SizeBetween(shape, first_, middle_), SizeBetween(shape, middle_, shape.size()),
+                frame.output().bytes(), frame.threads());
+  }
+
+ private:
+  int first_;
+  int middle_;
+  Transposer kernel_;
+};
+
 }  // namespace
 
 std::unique_ptr<Kernel> MakeActivationKernel(const Node& node, Constants& /*constants*/) {
   const auto* op = node.As<ActivateOp>();
   if (op == nullptr || !MakesFloats(node)) return nullptr;
-  return std::make_unique<ActivationKernel>(op->activation);
+  return std::make_unique<ActivationStep>(op->activation);
+}
+
+std::unique_ptr<Kernel> MakeBinaryKernel(const Node& node, Constants& /*constants*/) {
+  constexpr std::pair<BinaryFn, Arithmetic> kLoops[] = {
+      {BinaryFn::kAdd, Arithmetic::kAdd},      {BinaryFn::kSub, Arithmetic::kSubtract},
+      {BinaryFn::kMul, Arithmetic::kMultiply}, {BinaryFn::kDiv, Arithmetic::kDivide},
+      {BinaryFn::kMin, Arithmetic::kMinimum},  {BinaryFn::kMax, Arithmetic::kMaximum}};
+  const auto* op = node.As<BinaryOp>();
+  if (op == nullptr || !MakesFloats(node)) return nullptr;
+  for (const auto& [fn, arithmetic] : kLoops) {
+    if (fn == op->fn) return std::make_unique<BinaryStep>(arithmetic, op->activation);
+  }
+  return nullptr;
+}
+
+std::unique_ptr<Kernel> MakeScaleShiftKernel(const Node& node, Constants& constants) {
+  const auto* op = node.As<ScaleShiftOp>();
+  if (op == nullptr || !MakesFloats(node) || node.input(1).dim(0) == 0) return nullptr;
+  return std::make_unique<ScaleShiftStep>(constants.Take(1), constants.Take(2), op->activation);
+}
+
+std::unique_ptr<Kernel> MakeTransposeKernel(const Node& node, Constants& /*constants*/) {
+  const auto* op = node.As<TransposeOp>();
+  if (op == nullptr || SizeOf(node.output().dtype()) != sizeof(float)) return nullptr;
+  const int rank = op->order.size();
+  int first = 0;
+  while (op->order[first] == first) ++first;
+  const auto middle = static_cast<int>(op->order[first]);
+  for (int axis = first; axis < rank; ++axis) {
+    if (op->order[axis] != first + (axis - first + middle - first) % (rank - first)) return nullptr;
+  }
+  return std::make_unique<TransposeStep>(first, middle);
 }
 
 }  // namespace vivace

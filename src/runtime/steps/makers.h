@@ -15,5 +15,13 @@ std::unique_ptr<Kernel> MakeRecurrentKernel(const Node& node, Constants& constan
 
 // elementwise.cc
 std::unique_ptr<Kernel> MakeActivationKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeBinaryKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeScaleShiftKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeTransposeKernel(const Node& node, Constants& constants);
+
+// reductions.cc
+std::unique_ptr<Kernel> MakeSoftmaxKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeLayerNormKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeReduceKernel(const Node& node, Constants& constants);
 
 }  // namespace vivace
