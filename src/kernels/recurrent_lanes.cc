@@ -65,6 +65,9 @@ class LanePass {
     int64_t position = first_row_ * call_.steps + Time(step);
     for (int64_t row = 0; row < rows_; ++row, position += call_.steps) {
       inputs[row] = call_.input + (call_.ids ? call_.ids[position] : position) * cell_.features;
+      // A prefetch that misses the TLB holds up the core until its page is found. In one burst,
+      // those searches overlap. The rest of each row follows during the product.
+      __builtin_prefetch(inputs[row]);
     }
     std::fill(inputs.begin() + rows_, inputs.begin() + loops_.rows, inputs[rows_ - 1]);
   }

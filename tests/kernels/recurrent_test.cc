@@ -246,6 +246,21 @@ TEST_P(RecurrentTest, NanAndInfinityStayInTheirRowAndAfterTheirStep) {
   }
 }
 
+TEST_P(RecurrentTest, SaturatedGatesHoldTheCellExactly) {
+  constexpr int kSteps = 100'000;
+  const float zeros[4] = {};
+  const float shut_input_and_open_forget[4] = {-30, 30, 1, 0};
+  const Weights weights[] = {{zeros, zeros, shut_input_and_open_forget}};
+  const RecurrentKernel kernel({Cell::kLstm, 1, 1}, weights, isa());
+  const std::vector<float> input(kSteps);
+  const Guarded<std::byte> scratch(kernel.ScratchBytes(1, kSteps, 1));
+  float c = 0.3f;
+  RecurrentKernel::Call call = {1, kSteps, input.data()};
+  call.directions[0] = {.initial_c = &c, .final_c = &c};
+  kernel.Run(call, scratch.data(), 1);
+  EXPECT_EQ(c, 0.3f);
+}
+
 TEST_P(RecurrentTest, ScratchIsBounded) {
   const Floats values = Random(4 * 8 * 8);
   const Weights weights[] = {{values.data(), values.data()}};

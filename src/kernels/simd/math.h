@@ -1,7 +1,6 @@
 #pragma once
 
-// Functions of each lane. All give NaN for NaN. The coefficients are minimax fits of relative
-// error.
+// Functions of each lane. All give NaN for NaN. The coefficients are minimax fits.
 
 #include "kernels/simd/vector.h"
 
@@ -72,24 +71,29 @@ VIVACE_INLINE Vec Sigmoid(Vec x) {
   return (x < 0 ? e : Splat(1)) / (e + 1);
 }
 
-// tanh(x / kScale) / kScale, by a rational function. kScale is a power of two, so it folds into the
-// coefficients exactly. May pass its limits by 2e-7.
-template <int kScale = 1>
+// The next two are rational functions, which may pass their limits by 2e-7. Each input is clamped
+// where the quotient rounds to exactly the limit, with or without fused multiply-adds.
+
 VIVACE_INLINE Vec RationalTanh(Vec x) {
-  // Here the quotient rounds to exactly 1, with or without fused multiply-adds.
-  constexpr float kLimit = 8.56f * kScale;
-  constexpr float k1 = 1.0f / (kScale * kScale), k2 = k1 * k1, k3 = k2 * k1, k4 = k3 * k1;
-  x = Clamp(x, -kLimit, kLimit);
+  x = Clamp(x, -8.56f, 8.56f);
   const Vec z = x * x;
-  const Vec p = Polynomial(z, k1, 0.13409549f * k2, 0.0035295174f * k3, 2.11714e-5f * k4,
-                           1.4146429e-8f * k4 * k1);
-  const Vec q = Polynomial(z, 1.0f, 0.46742874f * k1, 0.026005907f * k2, 3.3412667e-4f * k3,
-                           8.097636e-7f * k4);
+  const Vec p = Polynomial(z, 1.0f, 0.13409549f, 0.0035295174f, 2.11714e-5f, 1.4146429e-8f);
+  const Vec q = Polynomial(z, 1.0f, 0.46742874f, 0.026005907f, 3.3412667e-4f, 8.097636e-7f);
   return x * p / q;
 }
 
-// Cheaper than Sigmoid, but accurate only in absolute terms: for gates.
-VIVACE_INLINE Vec RationalSigmoid(Vec x) { return RationalTanh<2>(x) + 0.5f; }
+// For gates: cheaper than Sigmoid, but accurate only in absolute terms, to 3e-7. The denominator's
+// leading coefficient is 1, which moves one step from the busy multipliers to the adders.
+VIVACE_INLINE Vec RationalSigmoid(Vec x) {
+  x = Clamp(x, -16, 16);
+  const Vec z = x * x;
+  const Vec p = Polynomial(z, 2.7517725e8f, 8.864939e6f, 50040.47f, 47.295303f);
+  Vec q = z + 4006.0156f;
+  q = MulAdd(q, z, Splat(1.6265328e6f));
+  q = MulAdd(q, z, Splat(1.2718473e8f));
+  q = MulAdd(q, z, Splat(1.1007099e9f));
+  return x * p / q + 0.5f;
+}
 
 VIVACE_INLINE Vec Tanh(Vec x) { return Clamp(RationalTanh(x), -1, 1); }
 

@@ -63,11 +63,14 @@ VIVACE_INLINE void TransposeRows(const float* const* rows, int64_t columns, Lane
     }
     return;
   }
+  // A copy, so that the stores below cannot be taken to change the pointers.
+  const float* from[kLanes];
+  VIVACE_UNROLL for (int i = 0; i < kLanes; ++i) from[i] = rows[i];
   for (int64_t next = 0; next < columns; next += 4) {
     // The loads do the crossing between groups of four lanes. The last may overlap the one before.
     const int64_t column = std::min(next, columns - 4);
-    const Vec a = LoadQuads(rows, column), b = LoadQuads(rows + 1, column);
-    const Vec c = LoadQuads(rows + 2, column), d = LoadQuads(rows + 3, column);
+    const Vec a = LoadQuads(from, column), b = LoadQuads(from + 1, column);
+    const Vec c = LoadQuads(from + 2, column), d = LoadQuads(from + 3, column);
     const Vec ab_even = Shuffle<Alternate<0>>(a, b), ab_odd = Shuffle<Alternate<1>>(a, b);
     const Vec cd_even = Shuffle<Alternate<0>>(c, d), cd_odd = Shuffle<Alternate<1>>(c, d);
     float* target = to + column * stride;
