@@ -51,7 +51,7 @@ std::optional<OpenLinear> FindOpenLinear(Value value, const Rewriter& rewriter) 
     if (const LinearOp* op = AsLinear(node)) {
       if (op->activation.kind != Activation::kLinear) break;
       Values inputs = node.inputs;
-      inputs.resize(LinearOp::kResidual + 1);
+      if (inputs.size() <= LinearOp::kResidual) inputs.resize(LinearOp::kResidual + 1);
       return OpenLinear{&node, inputs, views};
     }
     if (!node.op->traits().is_view) break;

@@ -26,6 +26,7 @@ const std::map<std::string_view, const FunctionKind*>& Kinds() {
              ActivationFunctions(),
              ArithmeticFunctions(),
              CreationFunctions(),
+             ImageFunctions(),
              IndexingFunctions(),
              ProductFunctions(),
              ReductionFunctions(),
@@ -44,6 +45,9 @@ std::string Canonical(std::string name) {
   // Applied in this order, each to the result of those before.
   constexpr std::pair<std::string_view, std::string_view> kPrefixes[] = {
       {"tensorflow.", "tf."},
+      // TensorFlow 1 resizes on another grid, so it must not be taken for this one.
+      {"tf.compat.v1.image.resize_", "tf.image.resize_"},
+      {"tf.compat.v1.image.", "tf1.image."},
       {"tf.compat.v1.", "tf."},
       {"tf.compat.v2.", "tf."},
       {"tf.keras.", "keras."},

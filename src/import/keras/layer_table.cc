@@ -17,6 +17,7 @@ const std::map<std::string_view, const LayerKind*>& BuiltInKinds() {
              AudioLayers(),
              ConvolutionLayers(),
              CoreLayers(),
+             ImageLayers(),
              LocallyConnectedLayers(),
              MergingLayers(),
              ModelLayers(),
