@@ -5,6 +5,8 @@
 #include "graph/infer.h"
 #include "ops/common.h"
 #include "ops/gather.h"
+#include "ops/layout.h"
+#include "ops/shape.h"
 #include "ops/unary.h"
 
 namespace vivace {
@@ -105,6 +107,35 @@ Trace TraceBody(const Values& initial, std::vector<Assumption>& assumed,
   return trace;
 }
 
+// A size that a loop's body knows by `dim`, if a value around the loop has it too.
+Value SizeAround(Dim dim, const Values& around) {
+  if (dim.known()) return Int(dim.value());
+  for (const Value value : around) {
+    for (int axis = 0; value.ranked() && axis < value.rank(); ++axis) {
+      if (value.dim(axis) == dim) return SizeOf(value, axis);
+    }
+  }
+  return {};
+}
+
+// If the body fills a list that has no elements yet, gives that list the shape of the rows to come.
+// The result of the loop then has that shape after any number of turns, and so it is known at load.
+void ShapeList(Value argument, Value result, const Values& around, Value& list,
+               std::optional<Dims>& dims) {
+  if (!result.node().As<SetRowOp>() || !result.ranked() || !list.ranked() || list.rank() < 2)
+    return;
+  const Dims row = list.dims().From(1);
+  if (std::count(row.begin(), row.end(), Dim(0)) == 0) return;
+  std::vector<Size> sizes = {SizeOf(list, 0)};
+  dims = {result.node().input(0) == argument ? list.dim(0) : Dim()};
+  for (const Dim dim : result.dims().From(1)) {
+    const Value size = SizeAround(dim, around);
+    sizes.push_back(size ? Size(size) : Size(0));
+    dims->push_back(size ? dim : Dim());
+  }
+  list = BroadcastTo(Literal(Tensor::Zeros(list.dtype(), {})), MakeShape(sizes));
+}
+
 }  // namespace
 
 void LoopOp::Evaluate(Frame& frame) {
@@ -169,9 +200,13 @@ Values While(const Values& initial, const std::function<Value(const Values&)>& c
 
   Values inputs = {enter};
   std::vector<DType> dtypes;
+  Values around = initial;
+  around.insert(around.end(), trace.captures.begin(), trace.captures.end());
   for (size_t i = 0; i < initial.size(); ++i) {
     if (!assumed[i].carried) continue;
-    inputs.push_back(initial[i]);
+    const Value result = trace.graph->outputs[inputs.size()];
+    ShapeList(trace.graph->input(dtypes.size()), result, around, inputs.emplace_back(initial[i]),
+              assumed[i].dims);
     dtypes.push_back(initial[i].dtype());
   }
   inputs.insert(inputs.end(), trace.captures.begin(), trace.captures.end());

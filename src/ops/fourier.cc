@@ -1,0 +1,149 @@
+#include "ops/fourier.h"
+
+#include <algorithm>
+#include <complex>
+#include <numbers>
+
+#include "ops/binary.h"
+#include "ops/common.h"
+#include "ops/layout.h"
+#include "ops/shape.h"
+#include "ops/slice.h"
+
+namespace vivace {
+namespace {
+
+using Term = std::complex<double>;
+
+// Without the care for infinities that makes operator* a library call.
+Term Times(Term a, Term b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+int64_t SmallestFactor(int64_t n) {
+  for (int64_t factor = 2; factor * factor <= n; ++factor) {
+    if (n % factor == 0) return factor;
+  }
+  return n;
+}
+
+// One pass of Stockham's algorithm: `stride` interleaved transforms, each of `radix` times `rest`
+// terms, become `radix` times as many transforms of `rest` terms.
+void Pass(const Term* from, const Term* roots, int64_t radix, int64_t rest, int64_t stride,
+          Term* to) {
+  const int64_t span = rest * stride;
+  for (int64_t p = 0; p < rest; ++p) {
+    for (int64_t q = 0; q < stride; ++q) {
+      const Term* in = from + p * stride + q;
+      Term* out = to + p * radix * stride + q;
+      if (radix == 2) {
+        out[0] = in[0] + in[span];
+        out[stride] = Times(in[0] - in[span], roots[p * stride]);
+        continue;
+      }
+      for (int64_t k = 0; k < radix; ++k) {
+        Term sum = 0;
+        for (int64_t j = 0; j < radix; ++j) sum += Times(in[j * span], roots[j * k % radix * span]);
+        out[k * stride] = Times(sum, roots[p * k * stride]);
+      }
+    }
+  }
+}
+
+// Transforms `terms`, with the help of `spare`, and returns whichever of the two holds the result.
+Term* Transform(Term* terms, Term* spare, const Term* roots, int64_t length) {
+  for (int64_t rest = length; rest > 1; std::swap(terms, spare)) {
+    const int64_t radix = SmallestFactor(rest);
+    Pass(terms, roots, radix, rest / radix, length / rest, spare);
+    rest /= radix;
+  }
+  return terms;
+}
+
+// Along the last axis, which is cut or filled with zeros to the length in input 1.
+struct FourierOp {
+  static constexpr OpTraits kTraits = {.name = "Fourier", .shape_inputs = 0b10};
+  bool inverse;
+  bool real;  // The signal is real, and the spectrum is given by its first half.
+
+  std::string Attributes() const { return fmt::format("inverse={}, real={}", inverse, real); }
+  static bool KeepsRowsApart(const Node& node) { return WorksWithinRows(node, -1); }
+
+  void Infer(Inference& shapes) const {
+    Dims dims = shapes.dims(0);
+    const Dim length = shapes.contents(1)[0];
+    if (length.known() && length.value() < 0) Fail<InputError>("the length is {}", length);
+    dims[ResolveAxis(-1, dims.size())] = real && !inverse && length != 0 ? length / 2 + 1 : length;
+    shapes.Set(0, dims);
+  }
+
+  void Evaluate(Frame& frame) const {
+    if (frame.output().size() == 0) return;
+    const int64_t length = IndexAt(frame.input(1), 0);
+    const int64_t width = frame.output().dim(-1);
+    Term* roots = frame.Scratch<Term>(3 * length);
+    const double angle = (inverse ? 2 : -2) * std::numbers::pi / static_cast<double>(length);
+    for (int64_t i = 0; i < length; ++i) roots[i] = std::polar(1.0, angle * static_cast<double>(i));
+    const double scale = inverse ? 1 / static_cast<double>(length) : 1;
+    for (int64_t row = 0; row < frame.output().size() / width; ++row) {
+      Load(frame.input(0), row, length, roots + length);
+      const Term* result = Transform(roots + length, roots + 2 * length, roots, length);
+      for (int64_t i = 0; i < width; ++i) {
+        const std::complex<float> term(result[i] * scale);
+        if (real && inverse) {
+          frame.out<float>()[row * width + i] = term.real();
+        } else {
+          frame.out<Complex64>()[row * width + i] = {term.real(), term.imag()};
+        }
+      }
+    }
+  }
+
+  void Load(const TensorView& x, int64_t row, int64_t length, Term* terms) const {
+    const int64_t count = std::min(x.dim(-1), real && inverse ? length / 2 + 1 : length);
+    std::fill_n(terms, length, 0);
+    if (real && !inverse) {
+      std::copy_n(x.data<float>() + row * x.dim(-1), count, terms);
+      return;
+    }
+    const Complex64* z = x.data<Complex64>() + row * x.dim(-1);
+    for (int64_t i = 0; i < count; ++i) {
+      terms[i] = {z[i].real, z[i].imag};
+      if (real && i > 0) terms[length - i] = std::conj(terms[i]);
+    }
+  }
+};
+
+Value Along(int axis, FourierOp op, Value x, Value length) {
+  RequireDType(x, op.real && !op.inverse ? DType::kFloat32 : DType::kComplex64, "the input");
+  if (axis != -1) return MoveAxis(Along(-1, op, MoveAxis(x, axis, -1), length), -1, axis);
+  return Emit(op, {x, AsIndex(length)},
+              op.real && op.inverse ? DType::kFloat32 : DType::kComplex64);
+}
+
+// Transforms the axes before the last that `lengths` has entries for.
+Value AlongOuterAxes(Value z, Value lengths, bool inverse) {
+  for (int axis = -static_cast<int>(lengths.size(0)); axis < -1; ++axis) {
+    z = Along(axis, {inverse, false}, z, At(lengths, 0, axis));
+  }
+  return z;
+}
+
+}  // namespace
+
+Value Fourier(Value z, int axes, bool inverse) {
+  for (int axis = -axes; axis < 0; ++axis) z = Along(axis, {inverse, false}, z, SizeOf(z, axis));
+  return z;
+}
+
+Value RealFourier(Value x, Value lengths) {
+  lengths = EnsureShape(lengths, {kAnySize});
+  return AlongOuterAxes(Along(-1, {false, true}, x, At(lengths, 0, -1)), lengths, false);
+}
+
+Value InverseRealFourier(Value z, Value lengths) {
+  lengths = EnsureShape(lengths, {kAnySize});
+  return Along(-1, {true, true}, AlongOuterAxes(z, lengths, true), At(lengths, 0, -1));
+}
+
+}  // namespace vivace
