@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "graph/frame.h"
@@ -13,6 +14,9 @@ struct RaggedRows {
   Value values;      // A vector.
   Value row_splits;  // An int64 vector. As an operand it may also be int32.
 };
+
+// A matrix of the rows, each cut or filled up with zeros to `width`: by default the longest's.
+Value PadRaggedRows(const RaggedRows& rows, std::optional<int64_t> width = std::nullopt);
 
 // For shape rules: the length of the row splits of the values at input `first`, which follow them.
 Dim RowSplitsLength(const Inference& shapes, int first);

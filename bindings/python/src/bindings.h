@@ -11,6 +11,7 @@ namespace nb = nanobind;
 // Each adds one part of vivace._core.
 void BindEngine(nb::module_& module);
 void BindRunner(nb::module_& module);
+void BindText(nb::module_& module);
 
 // In a catch block: makes the current C++ exception the current Python one.
 void SetPythonError() noexcept;

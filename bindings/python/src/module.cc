@@ -64,4 +64,5 @@ NB_MODULE(_core, module) {
   module.def("instruction_set", [] { return ToStr(NameOf(vivace::ActiveIsa())); });
   BindEngine(module);
   BindRunner(module);
+  BindText(module);
 }

@@ -4,6 +4,7 @@
 >>> model.predict(x)  # doctest: +SKIP
 """
 
+from vivace import text
 from vivace._core import instruction_set
 from vivace._core import version as __version__
 from vivace._errors import Error, FormatError, InputError, UnsupportedError
@@ -25,4 +26,5 @@ __all__ = [
     "__version__",
     "instruction_set",
     "load",
+    "text",
 ]

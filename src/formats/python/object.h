@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace vivace::python {
+namespace vivace::cpython {
 
 // A Python object as a pickle or a marshalled function describes it: inert data, with no behaviour.
 // Objects may share items and form cycles, so whoever walks them bounds the depth.
@@ -41,4 +41,4 @@ struct Object {
 // Owns objects that point to each other. They stay put when it grows or is moved.
 using Heap = std::deque<Object>;
 
-}  // namespace vivace::python
+}  // namespace vivace::cpython

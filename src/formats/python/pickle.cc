@@ -9,7 +9,7 @@
 #include "base/byte_reader.h"
 #include "base/fail.h"
 
-namespace vivace::python {
+namespace vivace::cpython {
 namespace {
 
 // Under the names that Python's pickletools gives them.
@@ -255,4 +255,4 @@ const Object& Unpickle(std::string_view bytes, FunctionRef<bool(std::string_view
   return Unpickler(bytes, admits, heap).Run();
 }
 
-}  // namespace vivace::python
+}  // namespace vivace::cpython

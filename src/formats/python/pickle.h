@@ -5,7 +5,7 @@
 #include "base/function_ref.h"
 #include "formats/python/object.h"
 
-namespace vivace::python {
+namespace vivace::cpython {
 
 // Reads a pickle of protocol 0 to 5 into `heap`. Nothing is imported or called: a call is only
 // recorded. Throws UnsupportedError for a class or function, given as "module.name", that `admits`
@@ -13,4 +13,4 @@ namespace vivace::python {
 const Object& Unpickle(std::string_view bytes, FunctionRef<bool(std::string_view)> admits,
                        Heap& heap);
 
-}  // namespace vivace::python
+}  // namespace vivace::cpython

@@ -8,7 +8,7 @@
 namespace vivace {
 namespace {
 
-using python::Object;
+using cpython::Object;
 
 constexpr std::string_view kOptions[] = {"num_words",  "filters",   "lower",         "split",
                                          "char_level", "oov_token", "document_count"};
@@ -91,8 +91,8 @@ Json DictOf(const Object& dict, int64_t& budget) {
 }
 
 Json ConfigOfPickle(std::string_view bytes) {
-  python::Heap heap;
-  const Object& root = python::Unpickle(
+  cpython::Heap heap;
+  const Object& root = cpython::Unpickle(
       bytes, [](std::string_view path) { return IsAdmitted(path); }, heap);
   if (!IsTokenizer(root)) Fail<FormatError>("the pickle is not that of a Keras Tokenizer");
   const auto& attributes = root.state->items;

@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "arrays.h"
+#include "base/fail.h"
+#include "bindings.h"
+#include "vivace/tokenizer.h"
+
+namespace vivace::python {
+namespace {
+
+nb::object Checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+std::string_view ViewOfBytes(nb::handle bytes) {
+  return {PyBytes_AS_STRING(bytes.ptr()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
+}
+
+// The UTF-8 of text number `index`. `copy` keeps it alive, if it had to be made.
+std::string_view Utf8Of(nb::handle text, size_t index, nb::object& copy) {
+  if (PyBytes_Check(text.ptr())) return ViewOfBytes(text);
+  if (!PyUnicode_Check(text.ptr())) {
+    Fail<InputError>("text {} holds a {}, but must be a str, or a list of them", index,
+                     Py_TYPE(text.ptr())->tp_name);
+  }
+  Py_ssize_t size = 0;
+  if (const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size)) {
+    return {bytes, static_cast<size_t>(size)};
+  }
+  PyErr_Clear();
+  copy = Checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogatepass"));
+  return ViewOfBytes(copy);
+}
+
+class BoundTokenizer {
+ public:
+  explicit BoundTokenizer(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {}
+
+  nb::list TextsToSequences(nb::handle texts) {
+    nb::list sequences;
+    Sequence ids;
+    nb::object copy;
+    for (size_t index = 0; const nb::handle text : texts) {
+      ids.clear();
+      if (PyList_Check(text.ptr())) {
+        for (const nb::handle word : text) tokenizer_.AppendWord(Utf8Of(word, index, copy), ids);
+      } else {
+        tokenizer_.AppendText(Utf8Of(text, index, copy), ids);
+      }
+      sequences.append(ListOf(ids));
+      if (++index % 4096 == 0 && PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+    return sequences;
+  }
+
+  nb::str ToJson() const { return ToStr(tokenizer_.ToJson()); }
+
+ private:
+  nb::object ListOf(const Sequence& ids) {
+    nb::object list = Checked(PyList_New(std::ssize(ids)));
+    for (Py_ssize_t i = 0; const int32_t id : ids) {
+      const bool is_kept = id < std::ssize(numbers_) && numbers_[id].is_valid();
+      PyList_SET_ITEM(list.ptr(), i++, is_kept ? Py_NewRef(numbers_[id].ptr()) : NewNumber(id));
+    }
+    return list;
+  }
+
+  PyObject* NewNumber(int32_t id) {
+    constexpr int32_t kMostKept = 1 << 20;
+    nb::object number = Checked(PyLong_FromLong(id));
+    if (id < kMostKept) {
+      if (id >= std::ssize(numbers_)) numbers_.resize(id + 1);
+      numbers_[id] = number;
+    }
+    return number.release().ptr();
+  }
+
+  Tokenizer tokenizer_;
+  // The int of each id met so far: making one takes longer than finding its word does.
+  std::vector<nb::object> numbers_;
+};
+
+// The usual case of pad_sequences. None unless every row is a list of ints that fit int32.
+nb::object PadLists(const nb::list& rows, int64_t maxlen, bool pad_front, bool cut_front,
+                    int32_t value) {
+  std::vector<Sequence> sequences(rows.size());
+  for (size_t i = 0; i < sequences.size(); ++i) {
+    PyObject* row = PyList_GET_ITEM(rows.ptr(), i);
+    if (!PyList_CheckExact(row)) return nb::none();
+    sequences[i].resize(PyList_GET_SIZE(row));
+    for (Py_ssize_t k = 0; int32_t & id : sequences[i]) {
+      if (!nb::try_cast(nb::handle(PyList_GET_ITEM(row, k++)), id, /*convert=*/false))
+        return nb::none();
+    }
+  }
+  const auto end = [](bool front) { return front ? Padding::kPre : Padding::kPost; };
+  return MoveToArray(PadSequences(sequences, {maxlen, end(pad_front), end(cut_front), value}));
+}
+
+}  // namespace
+
+void BindText(nb::module_& module) {
+  nb::class_<BoundTokenizer>(module, "Tokenizer")
+      .def("texts_to_sequences", &BoundTokenizer::TextsToSequences)
+      .def("to_json", &BoundTokenizer::ToJson);
+  module.def("load_tokenizer_path", [](const nb::bytes& path) {
+    return BoundTokenizer(Tokenizer::Load(std::string(ViewOfBytes(path))));
+  });
+  module.def("load_tokenizer_bytes", [](const nb::bytes& data) {
+    return BoundTokenizer(Tokenizer::FromBytes(ViewOfBytes(data)));
+  });
+  module.def("pad_lists", PadLists);
+}
+
+}  // namespace vivace::python
