@@ -43,6 +43,9 @@ class VIVACE_API Session {
   // fit. The results are valid until the session's next call, and while the inputs are. A call with
   // shapes that the session has lately seen allocates nothing and takes no lock.
   std::span<const TensorView> Run(std::span<const TensorView> inputs, int signature = 0);
+  std::span<const TensorView> Run(std::initializer_list<TensorView> inputs, int signature = 0) {
+    return Run(std::span(inputs), signature);
+  }
 
   // As Model::Predict.
   std::vector<Tensor> Predict(std::span<const TensorView> inputs,
@@ -75,12 +78,19 @@ class VIVACE_API Model {
   // As Session::Run, with results of their own. The calls of a model that has state form one
   // stream, and take turns.
   std::vector<Tensor> Run(std::span<const TensorView> inputs, int signature = 0) const;
+  std::vector<Tensor> Run(std::initializer_list<TensorView> inputs, int signature = 0) const {
+    return Run(std::span(inputs), signature);
+  }
 
   // Runs the default signature as Keras's predict does: over any number of rows, in pieces and so
   // in bounded memory, also when the model's batch size is fixed. A last axis of size 1 is added or
   // dropped where the model wants that.
   std::vector<Tensor> Predict(std::span<const TensorView> inputs,
                               const PredictOptions& options = {}) const;
+  std::vector<Tensor> Predict(std::initializer_list<TensorView> inputs,
+                              const PredictOptions& options = {}) const {
+    return Predict(std::span(inputs), options);
+  }
 
   Session NewSession() const;
   void ResetStates() const;  // Those of the model's own stream, not of its sessions.
@@ -89,6 +99,9 @@ class VIVACE_API Model {
   // that overlaps SetWeights sees either the old weights or the new, never a mixture.
   std::vector<Tensor> GetWeights() const;
   void SetWeights(std::span<const TensorView> weights) const;
+  void SetWeights(std::span<const Tensor> weights) const {
+    SetWeights(std::vector<TensorView>(weights.begin(), weights.end()));
+  }
 
   // Bytes that LoadBytes, in this and every later release, makes the model from. They hold its
   // current weights, and not its state.

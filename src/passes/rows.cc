@@ -4,6 +4,7 @@
 
 #include "graph/infer.h"
 #include "ops/layout.h"
+#include "ops/shape.h"
 
 namespace vivace {
 namespace {
@@ -90,10 +91,11 @@ class RowAnalysis {
 
   // A list of sizes may give the batch's size to axis 0, and to no other: not as padding, say.
   bool SizesStayOnAxisZero(const Node& node) const {
+    const bool takes_shape = node.As<ReshapeOp>() || node.As<BroadcastToOp>() || node.As<TileOp>();
     return std::all_of(node.inputs.begin(), node.inputs.end(), [&](Value input) {
       if ((*this)[input] != Kind::kSizes) return true;
       const Dims contents = KnownContents(input).value_or(Dims());
-      return !contents.empty() && contents[0] == batch_ &&
+      return takes_shape && !contents.empty() && contents[0] == batch_ &&
              std::count(contents.begin(), contents.end(), batch_) == 1;
     });
   }
