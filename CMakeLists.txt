@@ -10,7 +10,11 @@ option(VIVACE_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 
+add_custom_target(installed)  # All that `cmake --install` needs.
 add_subdirectory(src)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 if(VIVACE_PYTHON)
   add_subdirectory(bindings/python)
 endif()

@@ -1,0 +1,74 @@
+# Every target installs what it lacks: system packages with apt, and Python ones under build/.
+
+PYTHON ?= python3
+PREFIX ?= /usr/local
+BUILD ?= build/release
+CMAKE_FLAGS ?=
+BENCH_FLAGS ?=
+
+VENV := $(abspath build/venv)
+PEERS := $(abspath build/peers)
+BUILD_TARGET := cmake --build $(BUILD) --target
+export PYTHONPATH := $(abspath $(BUILD))/python
+
+.PHONY: help demo test test-all lint format bench install python configure packages clean
+.NOTPARALLEL:
+
+help:
+	@echo 'make demo      run a small BiLSTM on a few sentences, and time it'
+	@echo 'make test      build, and run the tests'
+	@echo 'make lint      check formatting, run the linters and the type checker'
+	@echo 'make format    reformat the sources'
+	@echo 'make bench     race the peers (BENCH_FLAGS=--help for options)'
+	@echo 'make install   install the library and its headers under PREFIX'
+
+demo: python
+	@$(VENV)/bin/python examples/language/demo.py
+
+test: configure
+	$(BUILD_TARGET) all
+	ctest --test-dir $(BUILD) --output-on-failure
+	$(VENV)/bin/python -m pytest -q
+
+test-all: test
+
+lint: configure
+	@scripts/install-packages clang-format clang-tidy git
+	PATH="$(VENV)/bin:$$PATH" scripts/lint $(BUILD)
+
+format: $(VENV)/.ready
+	@scripts/install-packages clang-format git
+	git ls-files '*.h' '*.c' '*.cc' | xargs clang-format -i
+	$(VENV)/bin/ruff format
+
+bench: python $(PEERS)/.ready
+	$(BUILD_TARGET) bench_native
+	$(PEERS)/bin/python bench/run.py --native $(BUILD)/bench/libbench_native.so $(BENCH_FLAGS)
+
+install: configure
+	$(BUILD_TARGET) installed
+	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
+
+python: configure
+	$(BUILD_TARGET) _core
+
+configure: $(VENV)/.ready
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DVIVACE_PYTHON=ON -DVIVACE_BENCH=ON \
+	  -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
+
+packages:
+	@scripts/install-packages g++ cmake ninja-build ccache python3-dev python3-venv \
+	  $$(grep -oE 'PACKAGE [a-z][a-z0-9.+-]+' cmake/dependencies.cmake | cut -d' ' -f2)
+
+$(VENV)/.ready: requirements-dev.txt | packages
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install -q -r $<
+	@touch $@
+
+$(PEERS)/.ready: bench/requirements.txt | packages
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install -q -r $<
+	@touch $@
+
+clean:
+	rm -rf build
