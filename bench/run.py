@@ -41,11 +41,8 @@ def onnx_model(workload: Workload, folder: Path) -> Path:
 
 
 def load_keras(path: Path) -> Any:
-    import tensorflow as tf
     import tf_keras
 
-    if tf.config.threading.get_intra_op_parallelism_threads() != 1:
-        tf.config.threading.set_intra_op_parallelism_threads(1)
     return tf_keras.models.load_model(path, compile=False)
 
 
@@ -172,6 +169,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ["TF_NUM_INTRAOP_THREADS"] = "1"  # TensorFlow races on one thread only.
     args.folder.mkdir(parents=True, exist_ok=True)
     results = [result for name in args.models for result in races(name, args)]
 

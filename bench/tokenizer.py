@@ -10,9 +10,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from tensorflow.keras.preprocessing import sequence, text
-
 import vivace
+from tensorflow.keras.preprocessing import sequence, text
 
 
 def make_texts(count: int, length: int) -> list[str]:

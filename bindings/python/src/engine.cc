@@ -9,7 +9,9 @@
 
 #include "arrays.h"
 #include "bindings.h"
+#include "custom_layers.h"
 #include "graph/printer.h"
+#include "import/keras/import.h"
 #include "import/load.h"
 #include "import/serialized.h"
 #include "runtime/summary.h"
@@ -71,6 +73,19 @@ std::shared_ptr<Engine> LoadBytes(const nb::bytes& data, const LoadOptions& opti
   return Engine::Load("", options, [&] { return LoadModuleFromBytes(bytes, options); });
 }
 
+std::shared_ptr<Engine> LoadKeras(std::string_view architecture, std::string_view version,
+                                  const nb::list& named_arrays, const LoadOptions& options) {
+  std::vector<Source::Part> weights;
+  for (const nb::handle pair : named_arrays) {
+    weights.push_back(
+        {nb::cast<std::string>(pair[0]), Tensor::CopyOf(TensorOfArray(pair[1], "a weight"))});
+  }
+  const nb::gil_scoped_release unlocked;
+  return Engine::Load("", options, [&] {
+    return ImportSource(ReadKeras(architecture, version, weights), options);
+  });
+}
+
 nb::str PrintGraph(const Engine& engine, int signature) {
   const Function& function = engine.module().functions.at(signature);
   if (!function.graph) throw UnsupportedError(function.signature.refusal);
@@ -82,12 +97,15 @@ nb::str PrintGraph(const Engine& engine, int signature) {
 void BindEngine(nb::module_& module) {
   nb::class_<LoadOptions>(module, "LoadOptions")
       .def("__init__", [](LoadOptions* self, const nb::bytes& weights,
-                          std::vector<std::string> outputs, int threads, bool optimize, bool mmap) {
+                          std::vector<std::string> outputs, int threads, bool optimize, bool mmap,
+                          const nb::dict& custom_layers) {
         new (self)
-            LoadOptions{std::string(ViewOf(weights)), std::move(outputs), threads, optimize, mmap};
+            LoadOptions{std::string(ViewOf(weights)), std::move(outputs), threads, optimize, mmap,
+                        ToCustomLayers(custom_layers)};
       });
   module.def("load_path", LoadPath);
   module.def("load_bytes", LoadBytes);
+  module.def("load_keras", LoadKeras);
 
   nb::class_<Engine>(module, "Engine")
       .def("signatures", DescribeSignatures)

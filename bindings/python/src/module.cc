@@ -63,6 +63,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = ToStr(vivace::Version());
   module.def("instruction_set", [] { return ToStr(NameOf(vivace::ActiveIsa())); });
   BindEngine(module);
+  BindOps(module);
   BindRunner(module);
   BindText(module);
 }

@@ -4,11 +4,12 @@
 >>> model.predict(x)  # doctest: +SKIP
 """
 
-from vivace import text
+from vivace import ops, text
 from vivace._core import instruction_set
 from vivace._core import version as __version__
 from vivace._errors import Error, FormatError, InputError, UnsupportedError
-from vivace._model import Model, Session, load
+from vivace._load import from_keras, load
+from vivace._model import Model, Session
 from vivace._ragged import Ragged
 from vivace._specs import Quantization, Signature, TensorSpec
 
@@ -24,7 +25,9 @@ __all__ = [
     "TensorSpec",
     "UnsupportedError",
     "__version__",
+    "from_keras",
     "instruction_set",
     "load",
+    "ops",
     "text",
 ]

@@ -9,7 +9,14 @@ def instruction_set() -> str: ...
 
 class LoadOptions:
     def __init__(
-        self, weights: bytes, outputs: list[str], threads: int, optimize: bool, mmap: bool, /
+        self,
+        weights: bytes,
+        outputs: list[str],
+        threads: int,
+        optimize: bool,
+        mmap: bool,
+        custom_layers: dict[str, Callable[..., Any]],
+        /,
     ) -> None: ...
 
 class Engine:
@@ -27,6 +34,20 @@ class Engine:
 
 def load_path(path: bytes, options: LoadOptions, /) -> Engine: ...
 def load_bytes(data: bytes, options: LoadOptions, /) -> Engine: ...
+def load_keras(
+    architecture: str,
+    version: str,
+    weights: list[tuple[str, NDArray[Any]]],
+    options: LoadOptions,
+    /,
+) -> Engine: ...
+
+class Handle:
+    def shape(self) -> tuple[int | None, ...]: ...
+    def dtype(self) -> str: ...
+
+def call_op(name: str, positional: tuple[Any, ...], keywords: dict[str, Any], /) -> Any: ...
+def has_op(name: str, /) -> bool: ...
 
 class Runner:
     def __init__(self, engine: Engine, own_stream: bool, /) -> None: ...

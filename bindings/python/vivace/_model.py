@@ -1,8 +1,7 @@
-"""Models, their sessions, and loading."""
+"""Models and their sessions."""
 
 from __future__ import annotations
 
-import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from vivace._inputs import arrange, dense
 from vivace._specs import Signature, TensorSpec, read_signature
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable
 
     from numpy.typing import ArrayLike, NDArray
 
@@ -83,6 +82,8 @@ class Model(_Callable):
         return f"<vivace.Model {self._engine.name()!r}: {names[0]} -> {names[1]}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        from vivace._load import _restore
+
         return _restore, (self.serialize(), self._settings)
 
     @property
@@ -145,54 +146,3 @@ class Summary(str):
 
 def _as_weight(value: ArrayLike, position: int) -> NDArray[Any]:
     return dense(value, f"weight {position}")
-
-
-def _restore(data: bytes, settings: dict[str, Any]) -> Model:
-    """Pickles name this function, so it keeps its place and its arguments."""
-    return load(data, **settings)
-
-
-def load(
-    source: str | os.PathLike[str] | bytes | bytearray | memoryview,
-    *,
-    weights: str | os.PathLike[str] | None = None,
-    outputs: str | Sequence[str] | None = None,
-    threads: int | None = None,
-    optimize: bool = True,
-    mmap: bool = False,
-) -> Model:
-    """Open a trained model. Afterwards the model no longer depends on its file.
-
-    Parameters
-    ----------
-    source : path or bytes
-        A model file or folder, or the contents of a file. The format is told from the content.
-    weights : path, optional
-        The weights that go with a Keras architecture in JSON.
-    outputs : list of str, optional
-        The nodes to fetch from a frozen graph. By default, those that nothing consumes.
-    threads : int, optional
-        The most threads that one call may use. By default ``VIVACE_THREADS``, or every usable CPU.
-    optimize : bool
-        If false, the model runs on plain reference loops: slowly, as a second opinion.
-    mmap : bool
-        Leave large weights mapped from the file, which must then not change.
-
-    Raises
-    ------
-    FileNotFoundError, FormatError, UnsupportedError
-    """
-    if threads is not None and not 0 < threads < 2**31:
-        raise InputError(f"threads is {threads}, but must be positive")
-    options = _core.LoadOptions(
-        b"" if weights is None else os.fsencode(weights),
-        [outputs] if isinstance(outputs, str) else list(outputs or ()),
-        threads or 0,
-        bool(optimize),
-        bool(mmap),
-    )
-    if isinstance(source, (bytes, bytearray, memoryview)):
-        engine = _core.load_bytes(bytes(source), options)
-    else:
-        engine = _core.load_path(os.fsencode(source), options)
-    return Model(engine, {"threads": threads, "optimize": optimize})
