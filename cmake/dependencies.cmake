@@ -20,6 +20,15 @@ function(vivace_dependency name)
   endif()
 endfunction()
 
+# Sets NAME_PROGRAM to a tool that the build runs.
+function(vivace_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PACKAGE" "")
+  find_program(${name}_PROGRAM ${name})
+  if(NOT ${name}_PROGRAM)
+    set(missing_packages ${missing_packages} ${arg_PACKAGE} PARENT_SCOPE)
+  endif()
+endfunction()
+
 vivace_dependency(fmt HEADER fmt/core.h LIBRARY fmt PACKAGE libfmt-dev)
 # Headers only: linking libhwy would add milliseconds to every start.
 vivace_dependency(highway HEADER hwy/highway.h PACKAGE libhwy-dev)
@@ -28,6 +37,10 @@ vivace_dependency(deflate HEADER libdeflate.h LIBRARY deflate PACKAGE libdeflate
 vivace_dependency(re2 HEADER re2/re2.h LIBRARY re2 PACKAGE libre2-dev)
 vivace_dependency(farmhash HEADER farmhash.h LIBRARY farmhash PACKAGE libfarmhash-dev)
 vivace_dependency(utf8proc HEADER utf8proc.h LIBRARY utf8proc PACKAGE libutf8proc-dev)
+vivace_dependency(flatbuffers HEADER flatbuffers/flexbuffers.h PACKAGE libflatbuffers-dev)
+# Headers only: this keeps them from calling into the library.
+target_compile_definitions(deps::flatbuffers INTERFACE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+vivace_program(flatc PACKAGE flatbuffers-compiler)
 if(VIVACE_TESTS)
   vivace_dependency(gtest HEADER gtest/gtest.h LIBRARY gtest PACKAGE libgtest-dev)
   vivace_dependency(gmock HEADER gmock/gmock.h LIBRARY gmock PACKAGE libgmock-dev)

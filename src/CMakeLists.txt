@@ -9,6 +9,7 @@ target_link_libraries(vivace_engine
   PUBLIC deps::fmt deps::highway Threads::Threads
   PRIVATE deps::rapidjson deps::deflate deps::re2 deps::farmhash deps::utf8proc)
 
+add_subdirectory(import/tflite)
 add_subdirectory(kernels/simd)
 
 # Loops whose speed matters, and which only -O3 vectorises.

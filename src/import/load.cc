@@ -7,6 +7,7 @@
 #include "formats/zip.h"
 #include "import/keras/import.h"
 #include "import/serialized.h"
+#include "import/tflite/import.h"
 
 namespace vivace {
 namespace {
@@ -39,6 +40,7 @@ Source ReadFile(const Blob& file, const LoadOptions& options) {
     Fail<FormatError>("weights=... goes with an architecture in JSON, which this is not");
   }
   if (IsSerialized(file)) return Deserialize(file);
+  if (tflite::IsTflite(file)) return tflite::ReadSource(file);
   if (IsZip(file)) return ReadFolder(Folder::OfZip(file), options);
   if (hdf5::IsHdf5(file)) return ReadKeras(file);
   if (IsJsonObject(file)) return ReadArchitecture(file, options);
@@ -63,6 +65,7 @@ Module ImportSource(Source source, const LoadOptions& options) {
     return ImportKeras(std::move(source),
                        options.custom_layers ? *options.custom_layers : CustomLayers());
   }
+  if (source.format == tflite::kFormat) return tflite::Import(std::move(source));
   Fail<UnsupportedError>("this version of vivace has no importer for {}", Quote(source.format));
 }
 

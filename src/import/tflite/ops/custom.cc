@@ -1,0 +1,95 @@
+// The custom ops that many published models use: the end of an SSD detector, and MediaPipe's.
+
+#include <flatbuffers/flexbuffers.h>
+
+#include "base/byte_reader.h"
+#include "graph/builder.h"
+#include "import/tflite/op_table.h"
+#include "ops/binary.h"
+#include "ops/convolution.h"
+#include "ops/detection.h"
+#include "ops/unary.h"
+#include "ops/unpool.h"
+
+namespace vivace::tflite {
+namespace {
+
+Values DetectionPostProcess(Operation& op) {
+  const std::string_view stored = op.info().custom_options;
+  const std::vector<uint8_t> bytes(stored.begin(), stored.end());  // Aligned.
+  std::vector<uint8_t> visited;
+  if (bytes.empty() || !flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited)) {
+    Fail<FormatError>("its options are damaged");
+  }
+  const flexbuffers::Map options = flexbuffers::GetRoot(bytes).AsMap();
+  const flexbuffers::Reference per_class = options["detections_per_class"];
+  const Detector detector = {.classes = options["num_classes"].AsInt32(),
+                             .scales = {options["y_scale"].AsFloat(), options["x_scale"].AsFloat(),
+                                        options["h_scale"].AsFloat(), options["w_scale"].AsFloat()},
+                             .score_threshold = options["nms_score_threshold"].AsFloat(),
+                             .overlap = options["nms_iou_threshold"].AsFloat(),
+                             .most = options["max_detections"].AsInt32(),
+                             .classes_per_box = options["max_classes_per_detection"].AsInt32(),
+                             .by_class = options["use_regular_nms"].AsBool(),
+                             .most_per_class = per_class.IsNull() ? 100 : per_class.AsInt32()};
+  const Value offsets = op.Real(0);
+  const Value scores = op.Real(1);
+  return Detect(offsets, scores, op.Real(2), detector);
+}
+
+// MediaPipe's options are C structs of 32-bit numbers. Each starts with the padding and strides.
+Window ReadWindow(ByteReader& options) {
+  constexpr int32_t kSame = 1;
+  const bool same = options.Read<int32_t>() == kSame;
+  const auto width = options.Read<int32_t>();
+  return Window{.strides = {options.Read<int32_t>(), width}, .same = same}.Completed(2);
+}
+
+Shape ReadTaps(ByteReader& options) {
+  const auto width = options.Read<int32_t>();
+  return {options.Read<int32_t>(), width};
+}
+
+Value TransposeConvolutionWithBias(Operation& op) {
+  ByteReader options(op.info().custom_options, "its options");
+  const Window window = ReadWindow(options);
+  const Value x = op.Input(0);
+  const Value filter = op.Weights(1, {1, 2, 0, 3});
+  const auto size = [&](int axis) {
+    const Value spread = SizeOf(x, 1 + axis) * Int(window.strides[axis]);
+    return window.same ? spread : spread + Int(filter.size(axis) - window.strides[axis]);
+  };
+  return ConvolveTransposed(x, filter, MakeShape({size(0), size(1)}), window) + op.Input(2);
+}
+
+Values MaxPoolingWithArgmax(Operation& op) {
+  ByteReader options(op.info().custom_options, "its options");
+  const Window window = ReadWindow(options);
+  const Maxima maxima = MaxPoolWithTaps(op.Input(0), ReadTaps(options), window);
+  const auto activation = static_cast<schema::FusedActivation>(options.Read<int32_t>());
+  // The numbers of the taps are floats, a little above the whole number.
+  return {Activate(maxima.values, activation), Cast(maxima.taps, DType::kFloat32) + 0.1};
+}
+
+Value MaxUnpooling(Operation& op) {
+  ByteReader options(op.info().custom_options, "its options");
+  const Window window = ReadWindow(options);
+  const Shape taps = ReadTaps(options);
+  if (window.strides != taps) {
+    Fail<UnsupportedError>("its strides are {}, but must be its size, {}", window.strides, taps);
+  }
+  return Unpool({op.Input(0), Cast(op.Input(1), DType::kInt32)}, taps);
+}
+
+constexpr OpKind kOps[] = {
+    {"Convolution2DTransposeBias", TransposeConvolutionWithBias},
+    {"MaxPoolingWithArgmax2D", MaxPoolingWithArgmax},
+    {"MaxUnpooling2D", MaxUnpooling},
+    {"TFLite_Detection_PostProcess", DetectionPostProcess},
+};
+
+}  // namespace
+
+OpTable CustomOps() { return kOps; }
+
+}  // namespace vivace::tflite

@@ -1,0 +1,93 @@
+// Ops that cut blocks out of a tensor, or write one into it.
+
+#include "graph/builder.h"
+#include "import/tflite/op_table.h"
+#include "ops/binary.h"
+#include "ops/control.h"
+#include "ops/layout.h"
+#include "ops/slice.h"
+#include "ops/unary.h"
+
+namespace vivace::tflite {
+namespace {
+
+Size Plus(const Size& a, const Size& b) {
+  if (a.value || b.value) return a.ToValue() + b.ToValue();
+  return (Dim(a.number) + Dim(b.number)).value();
+}
+
+// From `begin`, `size` elements along each axis, or all the rest for -1.
+Value SliceBlock(Operation& op) {
+  std::vector<Index> ranges;
+  Shape sizes;
+  for (int axis = 0; axis < op.Input(1).size(0); ++axis) {
+    const Size begin = Element(op.Input(1), axis);
+    const Size size = Element(op.Input(2), axis);
+    Size end = kToEnd;
+    if (size.value) {
+      end = Select(Less(size.ToValue(), Int(0)), Int(kToEnd), Plus(begin, size).ToValue());
+    } else if (size.number >= 0) {
+      end = Plus(begin, size);
+    }
+    ranges.push_back({.begin = begin, .end = end});
+    sizes.push_back(size.value || size.number < 0 ? kAnySize : size.number);
+  }
+  return EnsureShape(Subscript(op.Input(0), ranges), sizes);
+}
+
+Value StridedSlice(Operation& op) {
+  const auto& options = op.Options<schema::StridedSlice>();
+  const std::vector<int64_t> steps = op.Integers(3);
+  std::vector<Index> indices(steps.size());
+  for (int i = 0; i < std::ssize(steps); ++i) {
+    const auto in = [&](int mask) { return i < 32 && (mask >> i & 1) != 0; };
+    Index& index = indices[i];
+    if (in(options.ellipsis_mask())) {
+      index.kind = Index::kEllipsis;
+    } else if (in(options.new_axis_mask())) {
+      index.kind = Index::kNewAxis;
+    } else {
+      index.kind = in(options.shrink_axis_mask()) ? Index::kPosition : Index::kRange;
+      index.step = steps[i];
+      if (!in(options.begin_mask())) index.begin = Element(op.Input(1), i);
+      if (!in(options.end_mask())) index.end = Element(op.Input(2), i);
+      if (index.end && options.offset()) index.end = Plus(index.begin.value_or(0), *index.end);
+    }
+  }
+  return Subscript(op.Input(0), indices);
+}
+
+Values SplitEqually(Operation& op) { return Split(op.Input(1), op.Axis(0), op.output_count()); }
+Values SplitV(Operation& op) { return SplitBySizes(op.Input(0), op.Axis(2), op.Integers(1)); }
+
+Values Unpack(Operation& op) {
+  return Unstack(op.Input(0), op.Options<schema::Unpack>().axis(), op.output_count());
+}
+
+// The block is moved as far as it takes to fit.
+Value DynamicUpdateSlice(Operation& op) {
+  const Value x = op.Input(0);
+  const Value block = op.Input(1);
+  const Value room = ShapeOf(x) - ShapeOf(block);
+  const Value before = Minimum(Maximum(Cast(op.Input(2), DType::kInt64), Int(0)), room);
+  if (x.rank() > 0 && block.dim(0) == 1 && block.dims().From(1) == x.dims().From(1)) {
+    return SetRow(x, At(before, 0, 0), Squeeze(block, {0}));
+  }
+  const Value inside = Pad(Fill(ShapeOf(block), 1, DType::kBool), before, room - before);
+  return Select(inside, Pad(block, before, room - before), x);
+}
+
+constexpr OpKind kOps[] = {
+    {"DYNAMIC_UPDATE_SLICE", DynamicUpdateSlice},
+    {"SLICE", SliceBlock},
+    {"SPLIT", SplitEqually},
+    {"SPLIT_V", SplitV},
+    {"STRIDED_SLICE", StridedSlice},
+    {"UNPACK", Unpack},
+};
+
+}  // namespace
+
+OpTable SlicingOps() { return kOps; }
+
+}  // namespace vivace::tflite
