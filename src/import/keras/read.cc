@@ -129,8 +129,8 @@ std::vector<Blob> WeightFiles(const Folder& archive) {
 std::string VersionOf(const Json& architecture, const hdf5::Object& weights) {
   if (architecture["keras_version"].is_string()) return architecture["keras_version"].AsString();
   const std::string version = Text(weights, "keras_version");
-  constexpr const char* kNewestKnown = "3.16";
-  return architecture.Find("module") && !version.starts_with('3') ? kNewestKnown : version;
+  constexpr const char* kAssumed = "3.15";
+  return architecture.Find("module") && !version.starts_with('3') ? kAssumed : version;
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ Version Version::Parse(std::string_view text) {
     Fail<UnsupportedError>("it was written by Keras {}, and only Keras 2 and 3 are read", text);
   }
   version.standalone = !version.AtLeast(2, 4) && !text.ends_with("-tf");
+  version.drops_sequence_masks = text == "3.16.0";
   return version;
 }
 

@@ -18,6 +18,8 @@ struct Version {
   // The Keras of up to 2.3 that was not part of TensorFlow, and could run on Theano.
   bool standalone = false;
   bool theano = false;
+  // Keras 3.16.0, whose recurrent layers and TimeDistributed use a mask but do not pass it on.
+  bool drops_sequence_masks = false;
 };
 
 }  // namespace vivace::keras

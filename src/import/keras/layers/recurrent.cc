@@ -24,7 +24,10 @@ struct Inputs {
     for (size_t i = 1; i < given.size(); ++i) states.push_back(given[i].ToValue(layer.dtype()));
     x = given[0].tensor().value;
     splits = given[0].tensor().splits;
-    mask = MaskOf(arguments);
+    // Keras 3 looks for a mask on the input only if that is the one tensor in the call.
+    const bool overlooks =
+        layer.version().AtLeast(3) && !states.empty() && !arguments.Get("mask").is_tensor();
+    if (!overlooks) mask = MaskOf(arguments);
     if (splits.size() > 1 || (!splits.empty() && mask))
       Fail<UnsupportedError>("a ragged input must have one ragged axis and no mask");
     if (!splits.empty()) {
@@ -109,8 +112,8 @@ Object SequenceOutput(const Layer& layer, const Arguments& arguments, const Inpu
     const Value mask = reverse ? Reverse(inputs.mask, 1) : inputs.mask;
     return KerasTensor{.value = UnpadRows({sequence, mask}), .splits = inputs.splits};
   }
-  return KerasTensor{layer.Option("time_major", false) ? MoveAxis(sequence, 0, 1) : sequence,
-                     MaskOf(arguments)};
+  if (layer.Option("time_major", false)) sequence = MoveAxis(sequence, 0, 1);
+  return KerasTensor{sequence, layer.version().drops_sequence_masks ? Value() : MaskOf(arguments)};
 }
 
 void RefuseDropout(const Layer& cell) {

@@ -13,9 +13,9 @@ Object OverRaggedRows(Layer& inner, const KerasTensor& input) {
   });
 }
 
-// Keras 2 asks the inner layer for the mask, and Keras 3 passes its own on, until 3.16.
+// Keras 2 asks the inner layer for the mask, and Keras 3 passes its own on.
 Value MaskOfSteps(const Version& version, Value mask, Value inner_mask, Value x) {
-  if (version.AtLeast(3)) return version.AtLeast(3, 16) ? Value() : mask;
+  if (version.AtLeast(3)) return version.drops_sequence_masks ? Value() : mask;
   if (inner_mask) return PartAxes(inner_mask, x, 2);
   while (mask && mask.rank() > 2) mask = Reduce(ReduceFn::kMax, mask, {-1});
   return mask;
@@ -31,7 +31,8 @@ Object TimeDistributed(Layer& layer, const Arguments& arguments) {
   const Value mask = MaskOf(arguments);
   // Dense works on the last axis as it is, and passes see through it more easily than reshapes.
   if (inner.class_name() == "Dense" && !inner.accepts_any_weights() && input.is_tensor()) {
-    return KerasTensor{inner.Call(x).ToValue(), layer.version().AtLeast(3, 16) ? Value() : mask};
+    return KerasTensor{inner.Call(x).ToValue(),
+                       layer.version().drops_sequence_masks ? Value() : mask};
   }
   const Object steps = input.Map([&](const Object& leaf) -> Object {
     return KerasTensor{JoinAxes(leaf.ToValue(), 2), mask ? JoinAxes(mask, 2) : mask};

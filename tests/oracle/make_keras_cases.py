@@ -1,0 +1,60 @@
+"""Saves random Keras models with Keras's own outputs, for check_cases.py. Needs Keras 2 or 3.
+
+python tests/oracle/make_keras_cases.py FOLDER --seeds 0 100
+"""
+
+import argparse
+import contextlib
+import warnings
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras_models import Sample, generate
+
+
+def record(sample: Sample) -> dict[str, np.ndarray]:
+    """The inputs and the outputs of each call, as "call0.in0" and "call0.out0"."""
+    arrays = {}
+    for call, inputs in enumerate(sample.calls):
+        outputs = sample.model([tf.constant(x) for x in inputs], training=False)
+        arrays |= {f"call{call}.in{i}": x for i, x in enumerate(inputs)}
+        arrays |= {
+            f"call{call}.out{i}": np.array(y) for i, y in enumerate(tf.nest.flatten(outputs))
+        }
+    return arrays
+
+
+def write_case(folder: Path, sample: Sample, suffixes: tuple[str, ...] = ("h5", "keras")) -> bool:
+    """Writes the model in each format that Keras can, and tells whether there was one."""
+    arrays = record(sample)
+    folder.mkdir(parents=True, exist_ok=True)
+    for suffix in suffixes:
+        path = folder / f"model.{suffix}"
+        try:
+            sample.model.save(path)
+        except Exception:  # Keras cannot save some of its own layers in one format or the other.
+            path.unlink(missing_ok=True)
+    if not any(folder.glob("model.*")):
+        return False
+    np.savez_compressed(folder / "calls.npz", **arrays)
+    return True
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seeds", type=int, nargs=2, required=True, metavar=("FIRST", "END"))
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    written = 0
+    for seed in range(*arguments.seeds):
+        folder = arguments.folder / f"keras{keras.__version__}-{seed}"
+        with contextlib.suppress(Exception):  # Keras builds some models that it cannot run.
+            written += write_case(folder, generate(seed))
+    print(f"{written} models written")
+
+
+if __name__ == "__main__":
+    main()
