@@ -26,13 +26,16 @@ def check_model(path: Path, optimize: bool = True) -> None:
     with np.load(path.parent / "calls.npz") as file:
         arrays = dict(file)
     model = vivace.load(path, optimize=optimize)
-    for call in sorted({key.split(".")[0] for key in arrays}):
+    for call in sorted({key.split(".")[0] for key in arrays if key.startswith("call")}):
         results = model.run(numbered(arrays, f"{call}.in"))
         expected = numbered(arrays, f"{call}.out")
         for (name, got), want in zip(results.items(), expected, strict=True):
             bound = ABSOLUTE + RELATIVE * np.abs(want[np.isfinite(want)]).max(initial=0)
             assert (got.dtype, got.shape) == (want.dtype, want.shape), f"{name}: {got.shape}"
             np.testing.assert_allclose(got, want, rtol=0, atol=bound, err_msg=f"{call}, {name}")
+    if path.suffix in (".h5", ".keras") and "weight0" in arrays:
+        for got, want in zip(model.get_weights(), numbered(arrays, "weight"), strict=True):
+            np.testing.assert_array_equal(got, want, err_msg="get_weights")
 
 
 def models_in(folder: Path) -> Iterator[Path]:

@@ -64,7 +64,10 @@ def grow(draw: Draw, x: Any, steps: int) -> Any:
         recipes = [recipe for ranks, recipe in RECIPES if rank in ranks] + [nested]
         with contextlib.suppress(Exception):
             y = draw.one(*recipes)(draw, x)
-            if 2 <= len(y.shape) <= 5 and 0 < np.prod([n or 9 for n in y.shape[1:]]) < 3000:
+            if (
+                2 <= len(y.shape) <= 5
+                and 0 < np.prod([9 if n is None else n for n in y.shape[1:]]) < 3000
+            ):
                 draw.earlier.append(x)
                 x, steps = y, steps - 1
         if steps == 0:

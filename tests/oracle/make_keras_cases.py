@@ -15,10 +15,12 @@ from keras_models import Sample, generate
 
 
 def record(sample: Sample) -> dict[str, np.ndarray]:
-    """The inputs and the outputs of each call, as "call0.in0" and "call0.out0"."""
-    arrays = {}
+    """The inputs and the outputs of each call, as "call0.in0" and "call0.out0", and "weight0"."""
+    arrays = {f"weight{i}": weight for i, weight in enumerate(sample.model.get_weights())}
     for call, inputs in enumerate(sample.calls):
         outputs = sample.model([tf.constant(x) for x in inputs], training=False)
+        for y, declared in zip(tf.nest.flatten(outputs), sample.model.outputs):
+            y.shape.assert_is_compatible_with(declared.shape)  # Or Keras contradicts itself.
         arrays |= {f"call{call}.in{i}": x for i, x in enumerate(inputs)}
         arrays |= {
             f"call{call}.out{i}": np.array(y) for i, y in enumerate(tf.nest.flatten(outputs))
@@ -42,18 +44,22 @@ def write_case(folder: Path, sample: Sample, suffixes: tuple[str, ...] = ("h5", 
     return True
 
 
+def write_seeds(folder: Path, seeds: range) -> int:
+    """Writes a case for each seed that Keras can run, and counts them."""
+    written = 0
+    for seed in seeds:
+        with contextlib.suppress(Exception):  # Keras builds some models that it cannot run.
+            written += write_case(folder / f"keras{keras.__version__}-{seed}", generate(seed))
+    return written
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, nargs=2, required=True, metavar=("FIRST", "END"))
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    written = 0
-    for seed in range(*arguments.seeds):
-        folder = arguments.folder / f"keras{keras.__version__}-{seed}"
-        with contextlib.suppress(Exception):  # Keras builds some models that it cannot run.
-            written += write_case(folder, generate(seed))
-    print(f"{written} models written")
+    print(f"{write_seeds(arguments.folder, range(*arguments.seeds))} models written")
 
 
 if __name__ == "__main__":

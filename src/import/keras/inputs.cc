@@ -1,6 +1,7 @@
 #include "import/keras/inputs.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/fail.h"
 #include "graph/builder.h"
@@ -97,8 +98,8 @@ Object::Items AddInputs(const Layer& model, std::vector<TensorSpec>& specs) {
   specs = SpecsOf(model);
   const auto& layers = model.context().layers;
   const auto any_layer = [&](std::string_view option) {
-    return std::any_of(layers.begin(), layers.end(), [&](const auto& named) {
-      const Json& value = named.second->config()[option];
+    return std::any_of(layers.begin(), layers.end(), [&](const auto& layer) {
+      const Json& value = layer->config()[option];
       return value.is_bool() && value.AsBool();
     });
   };

@@ -10,14 +10,6 @@
 namespace vivace::keras {
 namespace {
 
-// Keras 3 marks only the later mentions of a layer that nested models share.
-bool IsSameObject(const Layer& layer, const Json& entry) {
-  const Json& id = entry["shared_object_id"];
-  const Json& earlier = layer.entry()["shared_object_id"];
-  if (id.is_null() || !(entry["class_name"] == layer.class_name())) return false;
-  return earlier.is_null() ? layer.version().AtLeast(3) : earlier.Dump() == id.Dump();
-}
-
 std::string NameIn(const Json& entry) {
   for (const Json& name : {entry["name"], entry["config"]["name"], entry.At("class_name")}) {
     if (name.is_string()) return name.AsString();
@@ -34,9 +26,6 @@ Layer::Layer(Context& context, Json entry)
       name_(NameIn(entry_)) {}
 
 std::shared_ptr<Layer> Layer::Make(Context& context, const Json& entry) {
-  for (auto [known, end] = context.layers.equal_range(NameIn(entry)); known != end; ++known) {
-    if (IsSameObject(*known->second, entry)) return known->second;
-  }
   std::shared_ptr<Layer> layer(new Layer(context, entry));
   try {
     layer->Build();
@@ -50,7 +39,7 @@ std::shared_ptr<Layer> Layer::Make(Context& context, const Json& entry) {
     layer->children_.clear();
     layer->AcceptAnyWeights();
   }
-  context.layers.emplace(layer->name(), layer);
+  context.layers.push_back(layer);
   return layer;
 }
 
@@ -112,6 +101,15 @@ void Layer::AddWeight(std::string name, bool trainable) {
 Layer& Layer::AddChild(std::string attribute, const Json& entry, bool in_list) {
   children_.push_back({std::move(attribute), in_list, Make(context_, entry)});
   return *children_.back().layer;
+}
+
+void Layer::ShareWeightsOf(const Layer& twin) {
+  if (children_.size() != twin.children_.size())
+    Fail<FormatError>("two different layers are named {}", Quote(name_));
+  slots_ = twin.slots_;
+  path_ = twin.path_;
+  for (size_t i = 0; i < children_.size(); ++i)
+    children_[i].layer->ShareWeightsOf(*twin.children_[i].layer);
 }
 
 void Layer::RecognizeBy(std::string_view key) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,8 +21,8 @@ struct Context {
   Module& module;
   const CustomLayers& custom_layers;
   Version version;
-  DType default_float = DType::kFloat32;                      // For layers that name no dtype.
-  std::multimap<std::string, std::shared_ptr<Layer>> layers;  // By name.
+  DType default_float = DType::kFloat32;  // For layers that name no dtype.
+  std::vector<std::shared_ptr<Layer>> layers;
   int64_t calls = 0;
   bool training = false;  // Within a call that the model makes with training=True.
 };
@@ -43,7 +42,7 @@ class Layer {
     std::shared_ptr<Layer> layer;
   };
 
-  // `entry` is {"class_name": ..., "config": ...}. A layer that is shared is only made once.
+  // `entry` is {"class_name": ..., "config": ...}.
   static std::shared_ptr<Layer> Make(Context& context, const Json& entry);
 
   const std::string& name() const { return name_; }
@@ -102,6 +101,7 @@ class Layer {
   const std::vector<Child>& children() const { return children_; }
   bool accepts_any_weights() const { return accepts_any_weights_; }
   void set_path(std::string path) { path_ = std::move(path); }
+  void ShareWeightsOf(const Layer& twin);
   bool lacks_code() const { return kind_ == nullptr; }
   const std::string& refusal() const { return refusal_; }  // Why it cannot be called, if known.
   const std::vector<std::optional<Shape>>& output_shapes() const { return output_shapes_; }

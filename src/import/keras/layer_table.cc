@@ -1,6 +1,6 @@
 #include "import/keras/layer_table.h"
 
-#include <algorithm>
+#include <map>
 
 #include "import/keras/layers/custom.h"
 #include "import/keras/layers/op.h"

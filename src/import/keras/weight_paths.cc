@@ -22,19 +22,18 @@ class PathMatcher {
   }
 
   void Match(Layer& layer, const std::string& path) {
-    if (!seen_.insert(&layer).second) return;
+    if (const Layer* first = twins_.Find(layer); first != nullptr && !groups_.contains(path)) {
+      return layer.ShareWeightsOf(*first);
+    }
     layer.set_path(path);
     if (layer.accepts_any_weights()) return AdoptAll(layer, path);
     MatchOwn(layer, path);
-    std::map<std::string, std::vector<Layer*>> lists;  // By the path that their numbers follow.
+    std::map<std::string, size_t> left;  // How many of each class are still to come.
+    for (const Layer::Child& child : layer.children()) ++left[Stem(path, child)];
     for (const Layer::Child& child : layer.children()) {
-      if (child.in_list) lists[Stem(path, child)].push_back(child.layer.get());
-    }
-    std::map<const Layer*, std::string> paths;
-    for (const auto& [stem, members] : lists) Number(stem, members, paths);
-    for (const Layer::Child& child : layer.children()) {
-      Match(*child.layer,
-            child.in_list ? paths[child.layer.get()] : Attribute(path, child.attribute));
+      const std::string stem = Stem(path, child);
+      Match(*child.layer, child.in_list ? NextPath(stem, *child.layer, left[stem]--)
+                                        : Attribute(path, child.attribute));
     }
   }
 
@@ -46,26 +45,27 @@ class PathMatcher {
 
  private:
   static std::string Stem(const std::string& path, const Layer::Child& child) {
-    return fmt::format("{}{}/{}", path, child.attribute, SnakeCase(child.layer->class_name()));
+    std::string name = SnakeCase(child.layer->class_name());
+    // The config has the name that this class is exported under, and the path has its own.
+    if (name == "group_query_attention") name = "grouped_query_attention";
+    return fmt::format("{}{}/{}", path, child.attribute, name);
   }
 
   // Layers of one class are "dense", "dense_1" and so on, but each Keras skips other numbers: 2.13
   // every second one, and Keras 3 those of shared layers. So they are paired in order.
-  void Number(const std::string& stem, const std::vector<Layer*>& members,
-              std::map<const Layer*, std::string>& paths) const {
-    std::map<int, std::string> saved;
-    for (auto group = groups_.lower_bound(stem); group != groups_.end() && group->starts_with(stem);
-         ++group) {
+  std::string NextPath(const std::string& stem, const Layer& layer, size_t layers_left) {
+    const auto [entry, is_new] = numbered_.try_emplace(stem);
+    std::map<int, std::string>& saved = entry->second;
+    for (auto group = groups_.lower_bound(stem);
+         is_new && group != groups_.end() && group->starts_with(stem); ++group) {
       int number = 0;
       const std::string rest = group->substr(stem.size());
       std::from_chars(rest.data() + 1, rest.data() + rest.size(), number);
       if (rest == (number == 0 ? "/" : fmt::format("_{}/", number))) saved[number] = *group;
     }
-    auto next = saved.begin();
-    for (const Layer* member : members) {
-      if (seen_.contains(member) || paths.contains(member)) continue;
-      paths[member] = next != saved.end() ? (next++)->second : stem + "_unsaved/";
-    }
+    const bool is_shared = saved.size() < layers_left && twins_.Find(layer) != nullptr;
+    if (is_shared || saved.empty()) return stem + "_?/";
+    return saved.extract(saved.begin()).mapped();
   }
 
   // Some attributes are private in one generation and not in another.
@@ -109,7 +109,8 @@ class PathMatcher {
 
   std::map<std::string_view, int> unclaimed_;
   std::set<std::string> groups_;
-  std::set<const Layer*> seen_;
+  std::map<std::string, std::map<int, std::string>> numbered_;  // Groups not yet paired, by stem.
+  Twins twins_;
 };
 
 }  // namespace

@@ -15,13 +15,12 @@ void Append(const Slots& more, Slots& slots) {
   slots.insert(slots.end(), more.begin(), more.end());
 }
 
-// Lists each slot and enters each layer once, however often it is shared.
+// Lists a slot once, even if a wrapper has it as well.
 class Lister {
  public:
   // Layer by layer, as a model lists its weights.
   Slots InOrder(const Layer& layer) {
     if (!layer.version().AtLeast(3) && !layer.is_model()) return TrainableFirst(layer);
-    if (!seen_.insert(&layer).second) return {};
     Slots slots;
     for (const auto& slot : layer.slots()) {
       if (seen_.insert(slot.get()).second) slots.push_back(slot.get());
@@ -43,7 +42,6 @@ class Lister {
 
  private:
   std::pair<Slots, Slots> Partition(const Layer& layer) {
-    if (!seen_.insert(&layer).second) return {};
     const bool is_frozen = !layer.Option("trainable", true);
     Slots trainable;
     Slots frozen;
@@ -62,46 +60,54 @@ class Lister {
     return {{}, trainable};
   }
 
-  std::set<const void*> seen_;
+  std::set<const Layer::Slot*> seen_;
 };
 
 bool HasComponent(std::string_view path, std::string_view name) {
   return fmt::format("/{}", path).find(fmt::format("/{}/", name)) != std::string::npos;
 }
 
-void FindOpenLayers(Layer& layer, std::set<Layer*>& seen, std::vector<Layer*>& open) {
-  if (!seen.insert(&layer).second) return;
+void FindOpenLayers(Layer& layer, std::vector<Layer*>& open) {
   if (layer.accepts_any_weights()) open.push_back(&layer);
-  for (const Layer::Child& child : layer.children()) FindOpenLayers(*child.layer, seen, open);
+  for (const Layer::Child& child : layer.children()) FindOpenLayers(*child.layer, open);
 }
 
 // Nothing says how many weights a custom layer has. If there is one such layer, and the others have
 // none, all are its own. Otherwise each takes those that have its name in their path.
-void GiveToOpenLayers(Layer& top, std::vector<Stored>& weights, Slots& slots) {
-  std::set<Layer*> seen;
+void GiveToOpenLayers(Layer& top, std::vector<Stored>& weights, bool others_have_none) {
   std::vector<Layer*> open;
-  FindOpenLayers(top, seen, open);
-  size_t open_slots = 0;
-  for (const Layer* layer : open) open_slots += layer->slots().size();
-  const bool takes_all = open.size() == 1 && slots.size() == open_slots;
+  FindOpenLayers(top, open);
   for (Layer* layer : open) {
-    const bool was_matched = !layer->slots().empty();
-    for (const auto& slot : layer->slots()) std::erase(slots, slot.get());
     std::erase_if(weights, [&](const Stored& weight) {
-      const bool is_own = takes_all || HasComponent(weight.name, layer->name());
-      if (is_own && !was_matched) Adopt(*layer, weight);
+      const bool is_own =
+          (open.size() == 1 && others_have_none) || HasComponent(weight.name, layer->name());
+      if (is_own) Adopt(*layer, weight);
       return is_own;
     });
   }
 }
 
+using Pairs = std::vector<std::pair<const Layer*, Layer*>>;
+
+void FindTwins(Layer& layer, Twins& twins, Pairs& pairs) {
+  if (const Layer* first = twins.Find(layer)) return pairs.push_back({first, &layer});
+  for (const Layer::Child& child : layer.children()) FindTwins(*child.layer, twins, pairs);
+}
+
 void Assign(Layer& layer, Slots slots, std::vector<Stored> weights) {
-  GiveToOpenLayers(layer, weights, slots);
+  GiveToOpenLayers(layer, weights, slots.empty());
+  const size_t declared = slots.size();
+  Pairs pairs;
+  if (Twins twins; declared > weights.size()) FindTwins(layer, twins, pairs);
+  for (const auto& pair : pairs) {
+    for (Layer::Slot* slot : SlotsInOrder(*pair.second)) std::erase(slots, slot);
+  }
   if (slots.size() != weights.size()) {
     Fail<FormatError>("{} ({}) has {} weights, but the file holds {} for it", layer.class_name(),
-                      Quote(layer.name()), slots.size(), weights.size());
+                      Quote(layer.name()), declared, weights.size());
   }
   for (size_t i = 0; i < slots.size(); ++i) slots[i]->part = weights[i].part;
+  for (const auto& [first, later] : pairs) later->ShareWeightsOf(*first);
 }
 
 struct Group {
@@ -138,6 +144,12 @@ void MatchGroups(Layer& model, const std::vector<Group>& groups) {
 }  // namespace
 
 std::vector<Layer::Slot*> SlotsInOrder(const Layer& layer) { return Lister().InOrder(layer); }
+
+const Layer* Twins::Find(const Layer& layer) {
+  const Layer* first =
+      firsts_.try_emplace(layer.class_name() + layer.config().Dump(), &layer).first->second;
+  return first != &layer ? first : nullptr;
+}
 
 void Adopt(Layer& layer, const Stored& weight) {
   layer.AddWeight(std::string(weight.name));

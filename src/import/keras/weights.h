@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "import/keras/layer.h"
@@ -21,6 +23,17 @@ struct Stored {
 
 // MatchWeights for the layout of .keras archives.
 void MatchByPath(Layer& model, const std::vector<Stored>& weights);
+
+// A layer that several nested models share is written out in each of their configs, but its weights
+// are saved once. So where weights seem to be missing, a layer takes those of an earlier twin.
+class Twins {
+ public:
+  // The first layer given to this that has the same class and config, if it is another.
+  const Layer* Find(const Layer& layer);
+
+ private:
+  std::map<std::string, const Layer*> firsts_;
+};
 
 // Gives a layer that accepts any weights a new slot.
 void Adopt(Layer& layer, const Stored& weight);

@@ -1,5 +1,6 @@
 #include "import/keras/functions/common.h"
 #include "ops/normalize.h"
+#include "ops/sequence.h"
 
 namespace vivace::keras {
 namespace {
@@ -80,15 +81,20 @@ Object Glu(const Call& call) {
   return halves[0] * Sigmoid(halves[1]);
 }
 
-// The threshold is the largest of (sum of the k largest - 1) / k. Taking, for each element, all
-// that are no smaller covers every k that matters without a sort.
+// Comparing each element with all the others gives its rank and running sum without a sort.
 Object Sparsemax(const Call& call) {
   const int axis = call[1].AsAxis();
   const Value x = MoveAxis(call.floats(0), axis, -1);
+  const Value own = ExpandDims(x, -1);
   const Value others = ExpandDims(x, -2);
-  const Value included = Cast(GreaterEqual(others, ExpandDims(x, -1)), x.dtype());
-  const Value candidates = (Sum(included * others, {-1}) - 1) / Sum(included, {-1});
-  return MoveAxis(Relu(x - Reduce(ReduceFn::kMax, candidates, {-1}, true)), -1, axis);
+  const Value places = Iota(SizeOf(x, -1));
+  const Value wins_tie = And(Equal(others, own), LessEqual(places, ExpandDims(places, 1)));
+  const Value ahead = Cast(Or(Greater(others, own), wins_tie), x.dtype());
+  const Value running = Sum(ahead * others, {-1});
+  const Value support = Cast(Greater(x, (running - 1) / Sum(ahead, {-1})), x.dtype());
+  // Before 3.16 Keras adds up the running sums, where the definition has the elements.
+  const Value total = Sum(support * (call.version.AtLeast(3, 16) ? x : running), {-1}, true);
+  return MoveAxis(Relu(x - (total - 1) / Sum(support, {-1}, true)), -1, axis);
 }
 
 // In TensorFlow an axis of None is the last, and in keras.ops it is all of them.

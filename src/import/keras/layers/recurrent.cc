@@ -217,10 +217,7 @@ void BuildStack(Layer& layer) {
 }
 
 void BuildBidirectional(Layer& layer) {
-  // Keras copies the layer that it is given, so that one is never shared.
-  const Json& given = layer.config().At("layer");
-  const Layer& forward =
-      layer.AddChild("forward_layer", Entry(given.At("class_name").AsString(), given.At("config")));
+  const Layer& forward = layer.AddChild("forward_layer", layer.config().At("layer"));
   Json backward = layer.config()["backward_layer"];
   if (backward.is_null()) {
     Json::Object config = forward.config().AsObject();
