@@ -160,7 +160,7 @@ def convolution(draw: Draw, x: Any) -> Any:
     local = {"strides": draw.count(1, 2), "data_format": draw.data_format()}
     local["implementation"] = draw.count(1, 3)
     local["padding"] = draw.one("valid", "same") if local["implementation"] == 2 else "valid"
-    return draw.one(
+    y = draw.one(
         lambda: spatial("Conv", x)(filters, **options),
         lambda: spatial("Conv", x)(2 * filters, groups=2, **options),
         lambda: spatial("Conv", x, "Transpose")(filters, output_padding=output_padding, **options),
@@ -168,6 +168,9 @@ def convolution(draw: Draw, x: Any) -> Any:
         lambda: spatial("SeparableConv", x)(filters, depth_multiplier=multiplier, **options),
         lambda: spatial("LocallyConnected", x)(filters, options["kernel_size"], **local),
     )()(x)
+    if "data_format" in options and y.shape[1] == y.shape[-1]:
+        raise ValueError("On TensorFlow, Keras 3 would add the bias along the wrong axis.")
+    return y
 
 
 @recipe(3, 5)

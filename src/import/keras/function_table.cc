@@ -118,6 +118,27 @@ Object::Items Bind(std::string_view parameters, Arguments arguments) {
   return bound;
 }
 
+bool IsElementwise(const FunctionKind& kind) {
+  const auto is_in = [&](FunctionTable table) {
+    return std::any_of(table.begin(), table.end(), [&](const auto& row) { return &row == &kind; });
+  };
+  return (is_in(ArithmeticFunctions()) || is_in(ActivationFunctions())) &&
+         kind.parameters.find("axis") == std::string_view::npos;
+}
+
+// Works on the flat values of ragged operands, which must share their rows.
+Object ApplyToRagged(const FunctionKind& kind, Call call, const KerasTensor& ragged) {
+  for (Object& argument : call.arguments) {
+    if (argument.is_ragged() && argument.tensor().splits == ragged.splits) {
+      argument = argument.tensor().value;
+    } else if ((argument.is_tensor() || argument.is_sequence()) &&
+               argument.ToValue().rank() >= ragged.value.rank()) {
+      Fail<UnsupportedError>("a dense tensor is not broadcast over ragged rows");
+    }
+  }
+  return KerasTensor{.value = kind.call(call).ToValue(), .splits = ragged.splits};
+}
+
 DType Wider(DType a, DType b) {
   if (a == b || b == DType::kBool || (IsFloat(a) && !IsFloat(b))) return a;
   if (a == DType::kBool || (IsFloat(b) && !IsFloat(a))) return b;
@@ -133,7 +154,12 @@ Object CallFunction(std::string_view name, const Arguments& arguments, const Ver
   const FunctionKind* kind = Find(name);
   if (kind == nullptr) Fail<UnsupportedError>("the function {} is not computed", Quote(name));
   try {
-    return kind->call({Bind(kind->parameters, arguments), version});
+    const Call call{Bind(kind->parameters, arguments), version};
+    for (const Object& argument : call.arguments) {
+      if (argument.is_ragged() && IsElementwise(*kind))
+        return ApplyToRagged(*kind, call, argument.tensor());
+    }
+    return kind->call(call);
   } catch (const Error&) {
     RethrowWithContext(name);
   }

@@ -104,8 +104,9 @@ Layer& Layer::AddChild(std::string attribute, const Json& entry, bool in_list) {
 }
 
 void Layer::ShareWeightsOf(const Layer& twin) {
-  if (children_.size() != twin.children_.size())
-    Fail<FormatError>("two different layers are named {}", Quote(name_));
+  const bool is_alike = children_.size() == twin.children_.size() &&
+                        (accepts_any_weights_ || slots_.size() == twin.slots_.size());
+  if (!is_alike) Fail<FormatError>("two different layers are named {}", Quote(name_));
   slots_ = twin.slots_;
   path_ = twin.path_;
   for (size_t i = 0; i < children_.size(); ++i)

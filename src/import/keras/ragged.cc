@@ -1,5 +1,7 @@
 #include "import/keras/ragged.h"
 
+#include <cfloat>
+
 #include "graph/builder.h"
 #include "ops/binary.h"
 #include "ops/gather.h"
@@ -7,6 +9,7 @@
 #include "ops/reduce.h"
 #include "ops/sequence.h"
 #include "ops/slice.h"
+#include "ops/unary.h"
 
 namespace vivace::keras {
 
@@ -22,6 +25,22 @@ Padded PadRows(Value values, Value splits) {
   one_row.at(0) = 1;
   const Value rows = Pad(values, Ints(none), Ints(one_row));
   return {Gather(rows, Select(mask, starts + steps, SizeOf(values, 0))), mask};
+}
+
+Value ReduceRows(ReduceFn fn, const KerasTensor& ragged, bool keep_axis) {
+  const DType dtype = ragged.value.dtype();
+  if (ragged.splits.size() != 1 || !IsFloat(dtype))
+    Fail<UnsupportedError>("it is computed only for floats with one ragged axis");
+  auto [x, real] = PadRows(ragged.value, ragged.splits[0]);
+  while (real.rank() < x.rank()) real = ExpandDims(real, -1);
+  if (fn == ReduceFn::kSum) return Sum(x, {1}, keep_axis);
+  if (fn == ReduceFn::kMean) return Sum(x, {1}, keep_axis) / Sum(Cast(real, dtype), {1}, keep_axis);
+  if (fn == ReduceFn::kProduct)
+    return Reduce(fn, Select(real, x, Scalar(1, dtype)), {1}, keep_axis);
+  const double largest = dtype == DType::kFloat64 ? DBL_MAX : FLT_MAX;
+  const Value start = Scalar(fn == ReduceFn::kMin ? largest : -largest, dtype);
+  const Value y = Reduce(fn, Select(real, x, start), {1}, keep_axis);
+  return fn == ReduceFn::kMin ? Minimum(y, start) : Maximum(y, start);
 }
 
 Value UnpadRows(const Padded& padded) { return GatherNd(padded.values, Where(padded.mask)); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "import/keras/object.h"
+#include "ops/reduce.h"
 
 namespace vivace::keras {
 
@@ -12,6 +13,10 @@ struct Padded {
 
 // `splits` are the row splits of flat `values`.
 Padded PadRows(Value values, Value splits);
+
+// Reduces each row of a ragged tensor with one ragged axis. As in TensorFlow, the maximum of an
+// empty row is the lowest finite number.
+Value ReduceRows(ReduceFn fn, const KerasTensor& ragged, bool keep_axis);
 
 // The flat values again.
 Value UnpadRows(const Padded& padded);

@@ -147,7 +147,7 @@ std::vector<Layer::Slot*> SlotsInOrder(const Layer& layer) { return Lister().InO
 
 const Layer* Twins::Find(const Layer& layer) {
   const Layer* first =
-      firsts_.try_emplace(layer.class_name() + layer.config().Dump(), &layer).first->second;
+      firsts_.try_emplace({layer.class_name(), layer.name()}, &layer).first->second;
   return first != &layer ? first : nullptr;
 }
 

@@ -28,11 +28,11 @@ void MatchByPath(Layer& model, const std::vector<Stored>& weights);
 // are saved once. So where weights seem to be missing, a layer takes those of an earlier twin.
 class Twins {
  public:
-  // The first layer given to this that has the same class and config, if it is another.
+  // The first layer given to this that has the same class and name, if it is another.
   const Layer* Find(const Layer& layer);
 
  private:
-  std::map<std::string, const Layer*> firsts_;
+  std::map<std::pair<std::string, std::string>, const Layer*> firsts_;
 };
 
 // Gives a layer that accepts any weights a new slot.

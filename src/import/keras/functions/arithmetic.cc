@@ -19,7 +19,13 @@ Object OfFloat(const Call& call) {
   return Unary(kFn, call.floats(0));
 }
 
-Values Pair(const Call& call) { return Promoted({call[0], call[1]}); }
+Values Pair(const Call& call) {
+  // TensorFlow gives an array the dtype of the tensor beside it, even if that holds integers.
+  if (!call.version.AtLeast(3) && call[0].is_tensor() && call[1].is_sequence()) {
+    return {call.value(0), call[1].ToValue(call.value(0).dtype())};
+  }
+  return Promoted({call[0], call[1]});
+}
 
 template <BinaryFn kFn, bool kSwapped = false>
 Object OfPair(const Call& call) {
@@ -61,8 +67,8 @@ Object Clip(const Call& call) {
     return Activate(call.value(0), Activation::Clamp(call[1].AsDouble(), call[2].AsDouble()));
   }
   Object y = call[0];
-  if (!call[2].is_none()) y = OfPair<kMin>({{y, call[2]}});
-  if (!call[1].is_none()) y = OfPair<kMax>({{y, call[1]}});
+  if (!call[2].is_none()) y = OfPair<kMin>({{y, call[2]}, call.version});
+  if (!call[1].is_none()) y = OfPair<kMax>({{y, call[1]}, call.version});
   return y.ToValue();
 }
 
@@ -86,9 +92,7 @@ Object ChooseRows(const Call& call) {
 
 Object CastTo(const Call& call) {
   const DType dtype = call[1].Or("float32").AsDType();
-  if (!call[0].is_tensor()) return call[0].ToValue(dtype);
-  return KerasTensor{.value = Cast(call[0].tensor().value, dtype),
-                     .splits = call[0].tensor().splits};
+  return Cast(call[0].ToValue(dtype), dtype);
 }
 
 Value Infinity(Value like) { return Scalar(std::numeric_limits<double>::infinity(), like.dtype()); }

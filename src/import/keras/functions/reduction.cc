@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "import/keras/functions/common.h"
+#include "import/keras/ragged.h"
 
 namespace vivace::keras {
 namespace {
@@ -11,8 +12,22 @@ Value Over(ReduceFn fn, Value x, const Call& call) {
   return Reduce(fn, x, AxesOrAll(call[1], x), call[2].AsBool());
 }
 
+Object OverRagged(ReduceFn fn, const Call& call) {
+  const KerasTensor& x = call[0].tensor();
+  const int ragged_rank = static_cast<int>(x.splits.size());
+  const int axis =
+      call[1].is_number() ? ResolveAxis(call[1].AsInt(), x.value.rank() + ragged_rank) : 0;
+  if (axis > ragged_rank)
+    return KerasTensor{.value = Reduce(fn, x.value, {axis - ragged_rank}, call[2].AsBool()),
+                       .splits = x.splits};
+  if (axis == 0)
+    Fail<UnsupportedError>("a ragged tensor is reduced only along one axis, not the first");
+  return ReduceRows(fn, x, call[2].AsBool());
+}
+
 template <ReduceFn kFn>
 Object Reduction(const Call& call) {
+  if (call[0].is_ragged()) return OverRagged(kFn, call);
   const Value x = call.value(0);
   return Over(kFn, x.dtype() == DType::kBool && kFn < kMin ? Cast(x, DType::kInt32) : x, call);
 }
@@ -22,7 +37,9 @@ Object Truth(const Call& call) {
   return Over(kFn, Cast(call.value(0), DType::kBool), call);
 }
 
-Object FloatMean(const Call& call) { return Over(kMean, call.floats(0), call); }
+Object FloatMean(const Call& call) {
+  return call[0].is_ragged() ? OverRagged(kMean, call) : Over(kMean, call.floats(0), call);
+}
 
 Object Variance(const Call& call) {
   const Value x = call.floats(0);

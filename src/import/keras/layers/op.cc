@@ -5,6 +5,7 @@
 
 #include "import/keras/function_table.h"
 #include "import/keras/layers/common.h"
+#include "import/keras/ragged.h"
 
 // The layers that Keras makes when a function is called on a model's tensors.
 namespace vivace::keras {
@@ -60,6 +61,46 @@ Object OpLambda(Layer& layer, const Arguments& arguments) {
 }
 void BuildOpLambda(Layer& layer) { RequireFunction(LambdaName(layer)); }
 
+Value ToTensor(const KerasTensor& ragged, const Arguments& arguments) {
+  auto [x, real] = PadRows(ragged.value, ragged.splits[0]);
+  while (real.rank() < x.rank()) real = ExpandDims(real, -1);
+  const Value fill = arguments.Get(0, "default_value")
+                         .Or(x.dtype() == DType::kString ? Object("") : 0)
+                         .ToValue(x.dtype());
+  x = Select(real, x, fill);
+  const Object shape = arguments.Get(2, "shape");
+  for (int axis = 0; !shape.is_none() && axis < std::ssize(shape.items()); ++axis) {
+    if (shape.items()[axis].is_none()) continue;
+    const int64_t size = shape.items()[axis].AsInt();
+    std::vector<Size> after(x.rank(), 0);
+    after[ResolveAxis(axis, x.rank())] = Maximum(Int(size) - SizeOf(x, axis), Int(0));
+    Shape declared = DeclaredShape(x.dims());
+    declared[axis] = size;
+    x = Pad(x, Ints(std::vector<int64_t>(x.rank())), MakeShape(after), PadMode::kConstant, fill);
+    x = EnsureShape(Slice(x, axis, 0, size), declared);
+  }
+  return x;
+}
+
+// A method or a property of a ragged tensor.
+Object RaggedMember(Layer& layer, const Arguments& given) {
+  const KerasTensor x = given.Get(0).tensor();
+  Arguments arguments{given.Get("args").Or(Object::Tuple({})).items()};
+  if (const Object keywords = given.Get("kwargs"); !keywords.is_none()) {
+    for (size_t i = 0; i < keywords.keys().size(); ++i)
+      arguments.keywords.emplace_back(keywords.keys()[i], keywords.items()[i]);
+  }
+  const Object member = layer.Option("attr_name");
+  if (x.splits.size() != 1) Fail<UnsupportedError>("it is computed only for one ragged axis");
+  if (member == "to_tensor") return ToTensor(x, arguments);
+  if (member == "values" || member == "flat_values") return x.value;
+  if (member == "row_splits") return x.splits[0];
+  if (member == "row_lengths" && arguments.Get(0, "axis").Or(1).AsInt() == 1) {
+    return Slice(x.splits[0], 0, 1) - Slice(x.splits[0], 0, 0, -1);
+  }
+  Fail<UnsupportedError>("{} is not computed", Quote(member.AsString()));
+}
+
 // An AttrValue in protobuf's JSON, where a 64-bit integer is a string.
 Object DecodeAttribute(const Json& attribute) {
   const auto integers = [](const Json& json) {
@@ -112,6 +153,8 @@ Object TensorFlowOpLayer(Layer& layer, const Arguments& given) {
 }
 
 constexpr LayerKind kLayers[] = {
+    {"InstanceMethod", RaggedMember, kNoAutocast},
+    {"InstanceProperty", RaggedMember, kNoAutocast},
     {"SlicingOpLambda", OpLambda, kNoAutocast, BuildOpLambda},
     {"TFOpLambda", OpLambda, kNoAutocast, BuildOpLambda},
     {"TensorFlowOpLayer", TensorFlowOpLayer, kNoAutocast,

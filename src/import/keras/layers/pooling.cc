@@ -1,7 +1,5 @@
 #include "ops/pooling.h"
 
-#include <limits>
-
 #include "import/keras/layers/common.h"
 #include "import/keras/layers/convolution.h"
 #include "import/keras/ragged.h"
@@ -28,31 +26,28 @@ Value GlobalPooling(Layer& layer, Value x) {
   return Reduce(kFn, x, axes, layer.Option("keepdims", false));
 }
 
-// The steps that count: those that a ragged row has, and those that a mask lets through.
-Padded StepsOf(const Layer& layer, const Arguments& arguments, Value mask) {
-  const KerasTensor input = arguments.Get(0, "inputs").tensor();
-  if (input.splits.empty()) return {input.value, mask};
-  if (input.splits.size() > 1 || IsChannelsFirst(layer))
-    Fail<UnsupportedError>("only its steps may be ragged");
-  Padded steps = PadRows(input.value, input.splits[0]);
-  if (mask) steps.mask = PadRows(mask, input.splits[0]).values;
-  return steps;
+template <ReduceFn kFn>
+Value OverSteps(Layer& layer, const KerasTensor& input) {
+  if (input.splits.empty()) return GlobalPooling<kFn, 1>(layer, input.value);
+  if (IsChannelsFirst(layer)) Fail<UnsupportedError>("only its steps may be ragged");
+  return ReduceRows(kFn, input, layer.Option("keepdims", false));
 }
 
 Object GlobalAveragePooling1D(Layer& layer, const Arguments& arguments) {
-  const auto [x, mask] = StepsOf(layer, arguments, MaskOf(arguments));
-  if (!mask) return GlobalPooling<kMean, 1>(layer, x);
-  const Value counted = ExpandDims(mask, IsChannelsFirst(layer) ? 1 : 2);
-  return GlobalPooling<kSum, 1>(layer, Select(counted, x, Scalar(0, x.dtype()))) /
-         GlobalPooling<kSum, 1>(layer, Cast(counted, x.dtype()));
+  const KerasTensor input = arguments.Get(0, "inputs").tensor();
+  const Value x = input.value;
+  const Value mask = MaskOf(arguments);
+  if (!mask) return OverSteps<kMean>(layer, input);
+  const Value counted = ExpandDims(mask, IsChannelsFirst(layer) ? 1 : -1);
+  const auto sum = [&](Value values) {
+    return OverSteps<kSum>(layer, {.value = values, .splits = input.splits});
+  };
+  return sum(Select(counted, x, Scalar(0, x.dtype()))) / sum(Cast(counted, x.dtype()));
 }
 
 // This one takes no notice of a mask.
 Object GlobalMaxPooling1D(Layer& layer, const Arguments& arguments) {
-  const auto [x, real] = StepsOf(layer, arguments, {});
-  if (!real) return GlobalPooling<kMax, 1>(layer, x);
-  const Value lowest = Scalar(std::numeric_limits<float>::lowest(), x.dtype());
-  return Maximum(GlobalPooling<kMax, 1>(layer, Select(ExpandDims(real, 2), x, lowest)), lowest);
+  return OverSteps<kMax>(layer, arguments.Get(0, "inputs").tensor());
 }
 
 // Output i covers the inputs from floor(i * n / m) up to ceil((i + 1) * n / m), an axis at a time.
