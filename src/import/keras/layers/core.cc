@@ -43,12 +43,10 @@ Object Embedding(Layer& layer, const Arguments& arguments) {
   const Value ids = input.value;
   const Value table =
       layer.Weight("embeddings", Dims{layer.Count("input_dim"), layer.Count("output_dim")});
-  // Keras 3 looks rows up with ops.take, which counts a negative id from the end.
-  const OutOfRange rule =
-      layer.version().AtLeast(3) ? OutOfRange::kCountFromEnd : OutOfRange::kError;
+  // A negative id is refused, although Keras 3 happens to count it from the end: it is out of the
+  // layer's range, and nearly always stands for a word that was not found.
   const Value indices = ids.dtype() == DType::kInt64 ? ids : Cast(ids, DType::kInt32);
-  KerasTensor output{.value = Gather(table, indices, {.out_of_range = rule}),
-                     .splits = input.splits};
+  KerasTensor output{.value = Gather(table, indices), .splits = input.splits};
   if (layer.Option("mask_zero", false)) output.mask = NotEqual(ids, Scalar(0, ids.dtype()));
   return output;
 }
