@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-list(FILTER sources EXCLUDE REGEX "/kernels/simd/")
+list(FILTER sources EXCLUDE REGEX "/(kernels/simd|lite/c)/")
 
 # The whole engine, internals included. The tests and the Python extension link this.
 add_library(vivace_engine STATIC ${sources})
@@ -11,6 +11,7 @@ target_link_libraries(vivace_engine
 
 add_subdirectory(import/tflite)
 add_subdirectory(kernels/simd)
+add_subdirectory(lite)
 
 # Loops whose speed matters, and which only -O3 vectorises.
 set_source_files_properties(base/convert.cc image/resample.cc

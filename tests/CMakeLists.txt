@@ -17,3 +17,5 @@ foreach(folder IN LISTS folders)
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   endif()
 endforeach()
+
+add_subdirectory(lite)

@@ -51,8 +51,9 @@ struct Column {
 
 class Suppressor {
  public:
-  explicit Suppressor(const Frame& frame)
-      : most_(IndexAt(frame.input(kMost), 0)),
+  explicit Suppressor(const Frame& frame, bool strict = false)
+      : strict_(strict),
+        most_(IndexAt(frame.input(kMost), 0)),
         overlap_(*frame.in<float>(kOverlap)),
         threshold_(*frame.in<float>(kThreshold)),
         sigma_(*frame.in<float>(kSigma)) {
@@ -92,6 +93,7 @@ class Suppressor {
     float score = candidate.score;
     for (auto other = kept.rbegin(); other != kept.rend() && score > threshold_; ++other) {
       const float shared = IntersectionOverUnion(column.box(candidate.box), column.box(other->box));
+      if (strict_ && shared >= overlap_) return NAN;
       if (sigma_ > 0) {
         score *= std::exp(-0.5F / sigma_ * shared * shared);
       } else if (shared > overlap_) {
@@ -101,6 +103,7 @@ class Suppressor {
     return score;
   }
 
+  bool strict_;
   int64_t most_;
   float overlap_;
   float threshold_;
@@ -113,7 +116,9 @@ void ExpectScalars(const Inference& shapes) {
 
 struct SuppressOp {
   static constexpr OpTraits kTraits = {.name = "NonMaxSuppression", .sized_by_data = true};
+  bool strict;
 
+  std::string Attributes() const { return strict ? "strict" : ""; }
   static void Infer(Inference& shapes) {
     ExpectScalars(shapes);
     shapes.Expect(kScores, {shapes.Expect(kBoxes, {Dim(), 4}, "the boxes")[0]}, "the scores");
@@ -121,11 +126,11 @@ struct SuppressOp {
     shapes.Set(1, {Dim()});
   }
 
-  static void Evaluate(Frame& frame) {
+  void Evaluate(Frame& frame) const {
     const int64_t boxes = frame.input(kScores).size();
     auto* kept = frame.Scratch<Candidate>(2 * boxes);
     const Column column = {frame.in<float>(kBoxes), 4, frame.in<float>(kScores), 1, boxes};
-    const int32_t count = Suppressor(frame).Run(column, kept + boxes, kept);
+    const int32_t count = Suppressor(frame, strict).Run(column, kept + boxes, kept);
     std::transform(kept, kept + count, frame.Allocate(0, {count}).data<int32_t>(),
                    [](const Candidate& c) { return c.box; });
     std::transform(kept, kept + count, frame.Allocate(1, {count}).data<float>(),
@@ -202,8 +207,9 @@ Values Operands(Value boxes, Value scores, const Suppression& suppression) {
 
 }  // namespace
 
-KeptBoxes NonMaxSuppression(Value boxes, Value scores, const Suppression& suppression) {
-  const Values kept = EmitMany(SuppressOp{}, Operands(boxes, scores, suppression),
+KeptBoxes NonMaxSuppression(Value boxes, Value scores, const Suppression& suppression,
+                            bool strict) {
+  const Values kept = EmitMany(SuppressOp{strict}, Operands(boxes, scores, suppression),
                                {DType::kInt32, DType::kFloat32});
   return {kept[0], kept[1]};
 }

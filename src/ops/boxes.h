@@ -18,8 +18,10 @@ struct KeptBoxes {
   Value indices;  // int32, best first. Of equal scores the earlier box comes first.
   Value scores;   // float32.
 };
-// `boxes` is (count, 4), and `scores` is (count).
-KeptBoxes NonMaxSuppression(Value boxes, Value scores, const Suppression& suppression);
+// `boxes` is (count, 4), and `scores` is (count). With `strict`, as in TensorFlow Lite, a box also
+// goes if its overlap is just at the limit, and the limit holds in soft suppression too.
+KeptBoxes NonMaxSuppression(Value boxes, Value scores, const Suppression& suppression,
+                            bool strict = false);
 
 // Each is padded with zeros to `total` for each picture.
 struct Detections {

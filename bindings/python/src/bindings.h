@@ -11,6 +11,7 @@ namespace nb = nanobind;
 // Each adds one part of vivace._core.
 void BindEngine(nb::module_& module);
 void BindOps(nb::module_& module);
+void BindLite(nb::module_& module);
 void BindRunner(nb::module_& module);
 void BindText(nb::module_& module);
 

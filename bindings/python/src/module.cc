@@ -64,6 +64,7 @@ NB_MODULE(_core, module) {
   module.def("instruction_set", [] { return ToStr(NameOf(vivace::ActiveIsa())); });
   BindEngine(module);
   BindOps(module);
+  BindLite(module);
   BindRunner(module);
   BindText(module);
 }

@@ -4,7 +4,7 @@
 >>> model.predict(x)  # doctest: +SKIP
 """
 
-from vivace import ops, text
+from vivace import lite, ops, text
 from vivace._core import instruction_set
 from vivace._core import version as __version__
 from vivace._errors import Error, FormatError, InputError, UnsupportedError
@@ -27,6 +27,7 @@ __all__ = [
     "__version__",
     "from_keras",
     "instruction_set",
+    "lite",
     "load",
     "ops",
     "text",

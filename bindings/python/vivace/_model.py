@@ -96,6 +96,12 @@ class Model(_Callable):
         """The names of the classes, where the file has them."""
         return list(self._engine.labels())
 
+    @property
+    def detector_outputs(self) -> dict[str, str]:
+        """For a ``.tflite`` detector: which output is "boxes", "classes", "scores" and "count"."""
+        places = _core.detector_outputs(self._engine)
+        return {role: self.outputs[place].name for role, place in places.items()}
+
     def session(self) -> Session:
         """Start a stream of calls with its own state. It follows the model's weights."""
         return Session(self._engine, True)

@@ -97,7 +97,6 @@ Values Operation::Inputs(int first) const {
 Value Operation::Real(int input) const { return AsReal(Input(input), InputInfo(input)); }
 
 Value Operation::Weights(int input, const Shape& order) const {
-  if (!Has(input)) return {};
   const TensorInfo& tensor = InputInfo(input);
   Value weights = Input(input);
   if (tensor.blocks) weights = DequantizeBlocks(scope_, weights, *tensor.blocks);

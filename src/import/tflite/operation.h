@@ -36,7 +36,7 @@ class Operation {
   Value Input(int input) const;
   Values Inputs(int first = 0) const;
   Value Real(int input) const;  // Dequantized, if it is quantized.
-  // The same for a constant, or null if it is left out. With `order`, it is first transposed.
+  // The same for weights, which are quantized in more ways. With `order`, it is first transposed.
   Value Weights(int input, const Shape& order = {}) const;
   // `y` plus the bias, if there is one, of a product of the inputs `x` and `weights`.
   Value AddBias(Value y, int input, int x, int weights) const;

@@ -89,7 +89,8 @@ template <bool kSoft>
 Values Suppress(Operation& op) {
   const auto scalar = [&](int input) { return Reshape(op.Input(input), Ints({})); };
   const KeptBoxes kept = NonMaxSuppression(
-      op.Input(0), op.Input(1), {scalar(2), scalar(3), scalar(4), kSoft ? scalar(5) : Value()});
+      op.Input(0), op.Input(1), {scalar(2), scalar(3), scalar(4), kSoft ? scalar(5) : Value()},
+      /*strict=*/true);
   const Value count = Cast(SizeOf(kept.indices, 0), DType::kInt32);
   const auto filled = [&](Value x) {
     const Value most = MakeShape({scalar(2)});

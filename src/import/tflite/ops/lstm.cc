@@ -27,9 +27,13 @@ constexpr double kIntegerGateLimit = 8;
 
 using PerGate = std::array<Value, kGates>;
 
+Value Optional(Operation& op, int input, const Shape& order = {}) {
+  return op.Has(input) ? op.Weights(input, order) : Value();
+}
+
 PerGate ReadGroup(Operation& op, int first, const Shape& order = {}) {
   PerGate group;
-  for (int gate = 0; gate < kGates; ++gate) group[gate] = op.Weights(first + gate, order);
+  for (int gate = 0; gate < kGates; ++gate) group[gate] = Optional(op, first + gate, order);
   return group;
 }
 
@@ -53,11 +57,12 @@ class Lstm {
         kernel_(Join(ReadGroup(op, pass.weights + kKernels, {1, 0}))),
         recurrent_kernel_(Join(ReadGroup(op, pass.weights + kRecurrent, {1, 0}))),
         biases_(ReadGroup(op, pass.weights + kBiases)),
-        peepholes_{op.Weights(pass.weights + kPeepholes), op.Weights(pass.weights + kPeepholes + 1),
-                   Value(), op.Weights(pass.weights + kPeepholes + 2)},
+        peepholes_{Optional(op, pass.weights + kPeepholes),
+                   Optional(op, pass.weights + kPeepholes + 1), Value(),
+                   Optional(op, pass.weights + kPeepholes + 2)},
         norms_(pass.norms ? ReadGroup(op, *pass.norms) : PerGate()),
-        projection_(op.Weights(pass.weights + kProjection, {1, 0})),
-        projection_bias_(op.Weights(pass.weights + kProjection + 1)) {}
+        projection_(Optional(op, pass.weights + kProjection, {1, 0})),
+        projection_bias_(Optional(op, pass.weights + kProjection + 1)) {}
 
   RecurrentResult Run(Value x) const {
     const Value batch = SizeOf(x, 0);

@@ -1,0 +1,93 @@
+// The calls that choose kernels. Every op runs on vivace's own, so there is little for them to do.
+
+#include <algorithm>
+
+#include "lite/c/handles.h"
+#include "tensorflow/lite/delegates/xnnpack/xnnpack_delegate.h"
+
+// Any delegate starts with a pointer that is its maker's to choose, so that tells ours from others.
+struct TfLiteDelegate {
+  const void* maker;
+  int threads;
+};
+
+namespace {
+constexpr char kMaker[] = "vivace";
+}
+
+int vivace::lite::ThreadsOf(const TfLiteDelegate* delegate) {
+  return delegate != nullptr && delegate->maker == kMaker ? delegate->threads : 0;
+}
+
+TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault() {
+  return {.weight_cache_file_descriptor = -1};
+}
+
+TfLiteDelegate* TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions* options) {
+  return new (std::nothrow) TfLiteDelegate{kMaker, options != nullptr ? options->num_threads : 0};
+}
+
+void TfLiteXNNPackDelegateDelete(TfLiteDelegate* delegate) { delete delegate; }
+
+void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options,
+                                         TfLiteDelegate* delegate) {
+  options->delegate_threads =
+      std::max(options->delegate_threads, vivace::lite::ThreadsOf(delegate));
+}
+
+TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter* interpreter,
+                                                      TfLiteDelegate* delegate) {
+  const int threads = vivace::lite::ThreadsOf(delegate);
+  return interpreter->options.reporter.Guard([&] {
+    if (threads > 0) interpreter->core->SetThreads(threads);
+  });
+}
+
+TfLiteStatus TfLiteInterpreterEnsureTensorDataIsReadable(TfLiteInterpreter* interpreter,
+                                                         int index) {
+  return TfLiteInterpreterGetTensor(interpreter, index) != nullptr ? kTfLiteOk : kTfLiteError;
+}
+
+TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter* interpreter, int index,
+                                              TfLiteBufferHandle* handle,
+                                              TfLiteDelegate** delegate) {
+  *handle = kTfLiteNullBufferHandle;
+  *delegate = nullptr;
+  return TfLiteInterpreterEnsureTensorDataIsReadable(interpreter, index);
+}
+
+TfLiteStatus TfLiteInterpreterSetBufferHandle(TfLiteInterpreter* interpreter, TfLiteTensor*,
+                                              TfLiteBufferHandle handle, TfLiteDelegate*) {
+  return interpreter->options.reporter.Guard([&] {
+    if (handle == kTfLiteNullBufferHandle) return;
+    throw vivace::UnsupportedError("vivace does not read or write a delegate's buffers");
+  });
+}
+
+void TfLiteSetAllowBufferHandleOutput(const TfLiteInterpreter*, bool) {}
+void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions*, bool) {}
+void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions*, bool) {}
+void TfLiteInterpreterOptionsSetTelemetryProfiler(TfLiteInterpreterOptions*, void*) {}
+
+// A custom op that is registered here, and that vivace lacks, is reported when tensors are
+// allocated.
+void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions*, TfLiteOperator*) {}
+void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions*, TfLiteBuiltinOperator,
+                                          const TfLiteRegistration*, int32_t, int32_t) {}
+void TfLiteInterpreterOptionsAddCustomOp(TfLiteInterpreterOptions*, const char*,
+                                         const TfLiteRegistration*, int32_t, int32_t) {}
+void TfLiteInterpreterOptionsSetOpResolver(TfLiteInterpreterOptions*, TfLiteFindBuiltinOp,
+                                           TfLiteFindCustomOp, void*) {}
+void TfLiteInterpreterOptionsSetOpResolverV1(TfLiteInterpreterOptions*, TfLiteFindBuiltinOp,
+                                             TfLiteFindCustomOp, void*) {}
+void TfLiteInterpreterOptionsSetOpResolverV2(TfLiteInterpreterOptions*, TfLiteFindBuiltinOp,
+                                             TfLiteFindCustomOp, void*) {}
+void TfLiteInterpreterOptionsSetOpResolverV3(TfLiteInterpreterOptions*, TfLiteFindBuiltinOp,
+                                             TfLiteFindCustomOp, void*) {}
+void TfLiteInterpreterOptionsSetOpResolverExternal(TfLiteInterpreterOptions*, TfLiteFindBuiltinOp,
+                                                   TfLiteFindCustomOp, void*) {}
+void TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(TfLiteInterpreterOptions*,
+                                                               TfLiteFindBuiltinOp,
+                                                               TfLiteFindCustomOp,
+                                                               TfLiteFindBuiltinOp,
+                                                               TfLiteFindCustomOp, void*) {}
