@@ -32,12 +32,6 @@ ProductPlan::Layout FasterLayout(int64_t depth, int64_t columns, int64_t lanes) 
   return dots ? ProductPlan::kColumns : ProductPlan::kStrips;
 }
 
-// The size of equal parts of `total`, in multiples of `step`, that are about `limit` at most.
-int64_t EvenPart(int64_t total, int64_t limit, int64_t step) {
-  const int64_t parts = DivideRoundingUp(total, std::max(limit / step, int64_t{1}) * step);
-  return parts <= 1 ? std::max<int64_t>(total, 1) : RoundUp(DivideRoundingUp(total, parts), step);
-}
-
 }  // namespace
 
 ProductPlan::ProductPlan(int64_t depth, int64_t columns, Isa isa)

@@ -19,6 +19,15 @@ inline int ThreadsWorthUsing(double work, int threads) {
   return work < kWorkWorthThreads ? 1 : threads;
 }
 
+// How many streamed elements one output of a depthwise convolution or a pool is worth.
+inline int64_t WindowWeight(int64_t taps) { return 2 + taps / 8; }
+
+// The size of equal parts of `total`, in multiples of `step`, that are about `limit` at most.
+inline int64_t EvenPart(int64_t total, int64_t limit, int64_t step) {
+  const int64_t parts = DivideRoundingUp(total, std::max(limit / step, int64_t{1}) * step);
+  return parts <= 1 ? std::max<int64_t>(total, 1) : RoundUp(DivideRoundingUp(total, parts), step);
+}
+
 // Calls `run(first, count)` for pieces that cover `items` items of `elements_each` elements, on as
 // many threads as pay. A piece is small enough that a second pass finds it in cache.
 template <typename Run>

@@ -6,9 +6,9 @@ namespace vivace {
 namespace {
 
 constexpr KernelMaker kMakers[] = {
-    MakeDenseKernel,     MakeMatMulKernel,     MakeRecurrentKernel, MakeActivationKernel,
-    MakeBinaryKernel,    MakeScaleShiftKernel, MakeTransposeKernel, MakeSoftmaxKernel,
-    MakeLayerNormKernel, MakeReduceKernel,
+    MakeDenseKernel,     MakeMatMulKernel,     MakeRecurrentKernel,   MakeActivationKernel,
+    MakeBinaryKernel,    MakeScaleShiftKernel, MakeTransposeKernel,   MakeSoftmaxKernel,
+    MakeLayerNormKernel, MakeReduceKernel,     MakeConvolutionKernel, MakePoolKernel,
 };
 
 class ReferenceKernel final : public Kernel {

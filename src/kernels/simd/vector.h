@@ -46,7 +46,7 @@
 #define VIVACE_NOINLINE __attribute__((noinline))
 #define VIVACE_LAMBDA __attribute__((always_inline))
 // An array of vectors stays in registers only if every loop over it is unrolled early.
-#define VIVACE_UNROLL _Pragma("GCC unroll 16")
+#define VIVACE_UNROLL _Pragma("GCC unroll 32")
 
 VIVACE_SIMD_BEGIN
 
@@ -76,6 +76,22 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 VIVACE_INLINE hn::Vec<Floats> Wrap(Vec x) { return hn::Vec<Floats>{x}; }
 #endif
+
+// Hides where a pointer came from. In an unrolled loop, the compiler would otherwise keep each of
+// its values in a register of its own, and run out.
+template <typename T>
+VIVACE_INLINE T* Opaque(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+// Stops the compiler from loading `x` again for each instruction that uses it.
+VIVACE_INLINE Vec InRegister(Vec x) {
+#if VIVACE_HIGHWAY && defined(__x86_64__)
+  asm("" : "+v"(x));
+#endif
+  return x;
+}
 
 // a * b + c, fused except on the baseline.
 VIVACE_INLINE Vec MulAdd(Vec a, Vec b, Vec c) {

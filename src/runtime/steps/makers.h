@@ -10,6 +10,10 @@ namespace vivace {
 std::unique_ptr<Kernel> MakeDenseKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeMatMulKernel(const Node& node, Constants& constants);
 
+// convolutions.cc
+std::unique_ptr<Kernel> MakeConvolutionKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakePoolKernel(const Node& node, Constants& constants);
+
 // recurrent.cc
 std::unique_ptr<Kernel> MakeRecurrentKernel(const Node& node, Constants& constants);
 

@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <vector>
+
+#include "kernels/convolution.h"
+#include "kernels/dispatch.h"
+#include "kernels/packed_matrix.h"
+#include "kernels/split.h"
+#include "kernels/window_loops.h"
+
+namespace vivace {
+namespace {
+
+// A block of short patches stays in the first-level cache.
+constexpr int64_t kBlockFloats = 4 << 10;
+// A block has rows enough to pay for bringing the weights into cache.
+constexpr int64_t kFewestRows = 24;
+constexpr int64_t kFewestRowsForLargeWeights = 96;
+constexpr int64_t kLargeWeights = 32 << 10;
+constexpr int64_t kRowStep = 12;
+
+class PatchConvolution final : public Convolution {
+ public:
+  PatchConvolution(const Filter& filter, Isa isa)
+      : loops_(&LoopsFor<WindowLoops>(isa)),
+        channels_(filter.channels),
+        outputs_(filter.outputs),
+        group_channels_(filter.channels / filter.groups),
+        depth_(filter.geometry.taps() * group_channels_),
+        patch_stride_(RoundUp<int64_t>(depth_ + loops_->lanes - 1, loops_->lanes)) {
+    const int64_t columns = outputs_ / filter.groups;
+    for (int64_t first = 0; first < outputs_; first += columns) {
+      groups_.emplace_back(MatrixView{filter.weights + first, outputs_, 1}, depth_, columns,
+                           filter.bias ? filter.bias + first : nullptr, filter.activation, isa);
+    }
+    const bool large = depth_ * columns > kLargeWeights;
+    most_rows_ =
+        std::max(kBlockFloats / patch_stride_, large ? kFewestRowsForLargeWeights : kFewestRows);
+  }
+
+  std::string_view name() const override { return "packed convolution"; }
+
+  size_t ScratchBytes(const Geometry& geometry, int threads) const override {
+    if (ReadsInPlace(geometry)) return 0;
+    return threads * BlockBytes(BlockRows(geometry.output_pixels()));
+  }
+
+  void Run(const Geometry& geometry, const Images& images, std::byte* scratch,
+           int threads) const override {
+    const int64_t pixels = geometry.output_pixels();
+    if (ReadsInPlace(geometry)) {
+      const int64_t stride = geometry.width.stride * channels_;
+      for (int64_t group = 0; group < std::ssize(groups_); ++group) {
+        Multiply(group, {0, pixels}, images.input + group * group_channels_, stride, images,
+                 threads);
+      }
+      return;
+    }
+    const int64_t rows = BlockRows(pixels);
+    const int64_t blocks = DivideRoundingUp(pixels, rows);
+    const int64_t tasks = blocks * std::ssize(groups_);
+    // Threads take whole blocks if there are enough to go round, and otherwise share each one.
+    const double work = static_cast<double>(pixels) * depth_ * (outputs_ + kWorkPerElement);
+    const int workers = tasks < 3 * threads ? 1 : ThreadsWorthUsing(work, threads);
+    ParallelFor(workers, tasks, [&](int64_t task, int worker) {
+      const int64_t group = task / blocks;
+      const int64_t first = task % blocks * rows;
+      const Interval block = {first, std::min(first + rows, pixels)};
+      auto* patches = reinterpret_cast<float*>(scratch + worker * BlockBytes(rows));
+      Gather(geometry, images.input + group * group_channels_, block, patches);
+      Multiply(group, block, patches, patch_stride_, images, workers == 1 ? threads : 1);
+    });
+  }
+
+ private:
+  // Whether the windows already are evenly spaced rows of a matrix, which may overlap.
+  bool ReadsInPlace(const Geometry& geometry) const {
+    if (geometry.IsPointwise()) return true;
+    const SlidingAxis& width = geometry.width;
+    return geometry.output_lines() == 1 && geometry.height.IsPointwise() &&
+           geometry.depth.IsPointwise() && groups_.size() == 1 && width.dilation == 1 &&
+           width.before == 0 && width.after() == 0;
+  }
+
+  int64_t BlockRows(int64_t pixels) const { return EvenPart(pixels, most_rows_, kRowStep); }
+  size_t BlockBytes(int64_t rows) const {
+    return RoundUp(rows * patch_stride_ * sizeof(float), kAlignment);
+  }
+
+  void Gather(const Geometry& geometry, const float* input, Interval block, float* patches) const {
+    const int64_t width = geometry.width.output;
+    for (int64_t line = block.first / width; line * width < block.end; ++line) {
+      const Interval pixels = {std::max<int64_t>(block.first - line * width, 0),
+                               std::min(block.end - line * width, width)};
+      loops_->gather(geometry, LineOf(geometry, input, channels_, line, pixels), group_channels_,
+                     patches, patch_stride_);
+      patches += pixels.size() * patch_stride_;
+    }
+  }
+
+  void Multiply(int64_t group, Interval block, const float* rows, int64_t stride,
+                const Images& images, int threads) const {
+    const PackedMatrix& matrix = groups_[group];
+    const int64_t at = block.first * outputs_ + group * matrix.columns();
+    matrix.Multiply(block.size(), rows, stride, images.output + at, outputs_,
+                    images.residual ? images.residual + at : nullptr, threads);
+  }
+
+  const WindowLoops* loops_;
+  int64_t channels_;
+  int64_t outputs_;
+  int64_t group_channels_;
+  int64_t depth_;
+  int64_t patch_stride_;
+  int64_t most_rows_;
+  std::vector<PackedMatrix> groups_;
+};
+
+}  // namespace
+
+std::unique_ptr<Convolution> MakePatchConvolution(const Filter& filter, Isa isa) {
+  return std::make_unique<PatchConvolution>(filter, isa);
+}
+
+}  // namespace vivace
