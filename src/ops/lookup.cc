@@ -20,7 +20,13 @@ Tensor IndexedKeys(const Tensor& keys) {
 template <typename F>
 void ForEachPosition(const KeyIndex& index, const TensorView& keys, F visit) {
   Visit<std::string_view, int64_t>(keys.dtype(), [&]<typename Key>(Key) {
-    for (int64_t i = 0; const Key key : keys.values<const Key>()) visit(i++, index.Find(key));
+    const auto all = keys.values<const Key>();
+    int32_t positions[KeyIndex::kBatch];
+    for (size_t first = 0; first < all.size(); first += KeyIndex::kBatch) {
+      const auto batch = all.subspan(first, std::min(KeyIndex::kBatch, all.size() - first));
+      index.Find(batch, positions);
+      for (size_t i = 0; i < batch.size(); ++i) visit(first + i, positions[i]);
+    }
   });
 }
 

@@ -65,31 +65,40 @@ void WordEncoder::ForEachToken(std::string_view text, TextWriter& writer, Visit 
   });
 }
 
-[[gnu::always_inline]] inline int32_t WordEncoder::IdOf(std::string_view word) const {
-  const int64_t position = words_.Find(word);
-  if (!options_.unknown && position == KeyIndex::kAbsent) {
-    Fail<InputError>("the word {} is not known, and the oov_token has no id", Quote(word));
+void WordEncoder::AppendIds(std::span<const std::string_view> words,
+                            std::vector<int32_t>& ids) const {
+  int32_t found[KeyIndex::kBatch];
+  words_.Find(words, found);
+  size_t count = 0;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (!options_.unknown && found[i] == KeyIndex::kAbsent) {
+      Fail<InputError>("the word {} is not known, and the oov_token has no id", Quote(words[i]));
+    }
+    const int32_t id = ids_[found[i] + 1];
+    found[count] = id;
+    count += id != kDrop ? 1 : 0;
   }
-  return ids_[position + 1];
+  ids.insert(ids.end(), found, found + count);
 }
 
 void WordEncoder::AppendText(std::string_view text, std::vector<int32_t>& ids) const {
   TextPool& pool = FreshPool();
-  // First in the pool, so it is aligned. No text has more tokens than this, even once lowered.
-  auto* const found =
-      reinterpret_cast<int32_t*>(pool.Allocate((text.size() + 1) * sizeof(int32_t)));
-  int32_t* next = found;
+  // First in the pool, so it is aligned. An array of views on the stack would be zeroed each time.
+  auto* const batch =
+      reinterpret_cast<std::string_view*>(pool.Allocate(KeyIndex::kBatch * sizeof(text)));
+  size_t count = 0;
   TextWriter writer(pool);
   ForEachToken(Lowered(text, writer), writer, [&](std::string_view word) {
-    *next = IdOf(word);
-    next += *next != kDrop ? 1 : 0;
+    batch[count++] = word;
+    if (count == KeyIndex::kBatch) AppendIds({batch, std::exchange(count, 0)}, ids);
   });
-  ids.insert(ids.end(), found, next);
+  AppendIds({batch, count}, ids);
 }
 
 void WordEncoder::AppendWord(std::string_view word, std::vector<int32_t>& ids) const {
   TextWriter writer(FreshPool());
-  if (const int32_t id = IdOf(Lowered(word, writer)); id != kDrop) ids.push_back(id);
+  word = Lowered(word, writer);
+  AppendIds({&word, 1}, ids);
 }
 
 }  // namespace vivace

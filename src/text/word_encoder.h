@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,7 +38,8 @@ class WordEncoder {
   void ForEachToken(std::string_view text, TextWriter& writer, Visit visit) const;
   std::string_view Lowered(std::string_view text, TextWriter& writer) const;
   std::string_view Filtered(std::string_view text, TextWriter& writer) const;
-  int32_t IdOf(std::string_view word) const;
+  // For at most KeyIndex::kBatch words.
+  void AppendIds(std::span<const std::string_view> words, std::vector<int32_t>& ids) const;
 
   Options options_;
   KeyIndex words_;

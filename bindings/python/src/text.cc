@@ -35,23 +35,44 @@ std::string_view Utf8Of(nb::handle text, size_t index, nb::object& copy) {
   return ViewOfBytes(copy);
 }
 
+// Making many lists would set off the garbage collector again and again, to walk those made so far.
+class CollectorPause {
+ public:
+  CollectorPause() = default;
+  CollectorPause(const CollectorPause&) = delete;
+  CollectorPause& operator=(const CollectorPause&) = delete;
+  ~CollectorPause() {
+    if (was_enabled_) PyGC_Enable();
+  }
+
+ private:
+  bool was_enabled_ = PyGC_Disable() != 0;
+};
+
 class BoundTokenizer {
  public:
   explicit BoundTokenizer(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {}
 
-  nb::list TextsToSequences(nb::handle texts) {
-    nb::list sequences;
+  // All the ids are found first, so that the vocabulary and the ints do not contend for the cache.
+  nb::object TextsToSequences(nb::handle texts) {
     Sequence ids;
+    std::vector<size_t> ends;
     nb::object copy;
-    for (size_t index = 0; const nb::handle text : texts) {
-      ids.clear();
+    for (const nb::handle text : texts) {
       if (PyList_Check(text.ptr())) {
-        for (const nb::handle word : text) tokenizer_.AppendWord(Utf8Of(word, index, copy), ids);
+        for (const nb::handle word : text)
+          tokenizer_.AppendWord(Utf8Of(word, ends.size(), copy), ids);
       } else {
-        tokenizer_.AppendText(Utf8Of(text, index, copy), ids);
+        tokenizer_.AppendText(Utf8Of(text, ends.size(), copy), ids);
       }
-      sequences.append(ListOf(ids));
-      if (++index % 4096 == 0 && PyErr_CheckSignals() != 0) throw nb::python_error();
+      ends.push_back(ids.size());
+      if (ends.size() % 4096 == 0 && PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+    const CollectorPause pause;
+    nb::object sequences = Checked(PyList_New(std::ssize(ends)));
+    for (size_t i = 0, start = 0; i < ends.size(); start = ends[i++]) {
+      PyList_SET_ITEM(sequences.ptr(), i,
+                      ListOf({ids.data() + start, ends[i] - start}).release().ptr());
     }
     return sequences;
   }
@@ -59,7 +80,7 @@ class BoundTokenizer {
   nb::str ToJson() const { return ToStr(tokenizer_.ToJson()); }
 
  private:
-  nb::object ListOf(const Sequence& ids) {
+  nb::object ListOf(std::span<const int32_t> ids) {
     nb::object list = Checked(PyList_New(std::ssize(ids)));
     for (Py_ssize_t i = 0; const int32_t id : ids) {
       const bool is_kept = id < std::ssize(numbers_) && numbers_[id].is_valid();

@@ -1,5 +1,7 @@
 #include "import/keras/layers/image.h"
 
+#include <algorithm>
+
 #include "import/keras/functions/common.h"
 #include "ops/resize.h"
 
@@ -55,6 +57,39 @@ Object SpaceToDepth(const Call& call) {
                  {SizeOf(x, 0), height, width, (x.dim(3) * block * block).value()});
 }
 
+Object ToGrayscale(const Call& call) {
+  const Value x = call.value(0);
+  if (!IsFloat(x.dtype())) Fail<UnsupportedError>("it is computed only for floats");
+  const Value weights = Literal(Tensor::Of<float>({3}, {0.2989F, 0.587F, 0.114F}));
+  return Sum(x * Cast(weights, x.dtype()), {-1}, /*keep_axes=*/true);
+}
+
+Object FromGrayscale(const Call& call) {
+  const Value x = ExpandDims(Squeeze(call.value(0), {-1}), -1);  // Which checks for one channel.
+  return Concat({x, x, x}, -1);
+}
+
+Object StandardizeImage(const Call& call) {
+  const Value x = Cast(call.value(0), DType::kFloat32);
+  const Value centered = x - Mean(x, {-3, -2, -1}, /*keep_axes=*/true);
+  const Value deviation = Sqrt(Mean(Square(centered), {-3, -2, -1}, /*keep_axes=*/true));
+  const Value count = Cast(SizeOf(x, -3) * SizeOf(x, -2) * SizeOf(x, -1), DType::kFloat32);
+  return centered / Maximum(deviation, Rsqrt(count));
+}
+
+Object NormalizeLocalResponse(const Call& call) {
+  const Value x = call.value(0);
+  const int64_t depth = x.size(3);
+  const int64_t radius = std::clamp<int64_t>(call[1].AsInt(), 0, std::min<int64_t>(depth, 1 << 10));
+  if (radius < std::min(call[1].AsInt(), depth)) Fail<UnsupportedError>("its radius is too large");
+  const Value padding = Ints({0, 0, 0, radius});
+  const Value squares = Pad(Square(x), padding, padding);
+  Value sum = Slice(squares, 3, 0, depth);
+  for (int64_t i = 1; i <= 2 * radius; ++i) sum = sum + Slice(squares, 3, i, i + depth);
+  return x *
+         Pow(sum * call[3].AsDouble() + call[2].AsDouble(), Scalar(-call[4].AsDouble(), x.dtype()));
+}
+
 constexpr std::string_view kOldResize = "images size align_corners name half_pixel_centers";
 
 constexpr FunctionKind kFunctions[] = {
@@ -68,6 +103,11 @@ constexpr FunctionKind kFunctions[] = {
     {"tf.image.resize_bicubic raw.ResizeBicubic", kOldResize, OldResize<Sampling::kCubic>},
     {"tf.image.resize_nearest_neighbor raw.ResizeNearestNeighbor", kOldResize,
      OldResize<Sampling::kNearest>},
+    {"tf.image.rgb_to_grayscale", "images", ToGrayscale},
+    {"tf.image.grayscale_to_rgb", "images", FromGrayscale},
+    {"tf.image.per_image_standardization", "image", StandardizeImage},
+    {"tf.local_response_normalization tf.lrn", "input depth_radius=5 bias=1 alpha=1 beta=0.5",
+     NormalizeLocalResponse},
     {"tf.depth_to_space", "input block_size data_format", DepthToSpace},
     {"tf.space_to_depth", "input block_size data_format", SpaceToDepth},
 };

@@ -78,7 +78,12 @@ void SavedFunction::ReadCode(const std::string& code, const Json& module) {
     Fail<FormatError>("its function's defaults or closure do not fit its code");
   }
   if (module.is_string() && code_.name != "<lambda>") {
-    path_ = PathOfLibraryFunction(module.AsString(), UnwrappedName(code_, closure_)).value_or("");
+    const std::string name = UnwrappedName(code_, closure_);
+    if (name == "op_dispatch_handler") {
+      Fail<UnsupportedError>(
+          "the file has only TensorFlow's wrapper of its function, and not even the name");
+    }
+    path_ = PathOfLibraryFunction(module.AsString(), name).value_or("");
     if (!path_.empty()) return;
   }
   instructions_ = cpython::Decode(code_);

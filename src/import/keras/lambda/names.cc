@@ -134,6 +134,7 @@ Object CallAt(std::string_view path, const Arguments& arguments, const Version& 
   const Object first = arguments.Get(0);
   if (arguments.positional.size() == 1 && arguments.keywords.empty()) {
     if (const auto* built_in = Find(kBuiltIns, path)) return (*built_in)(first, version);
+    if (path == "np.array" && first.is_sequence()) return first.ToValue();
     if (path.ends_with("backend.int_shape")) return ShapeOfTensor(first, version);
     const auto* math =
         First(path) == "math" || First(path) == "np" ? Find(kMathFunctions, Last(path)) : nullptr;
