@@ -53,33 +53,48 @@ class BoundTokenizer {
  public:
   explicit BoundTokenizer(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {}
 
-  // All the ids are found first, so that the vocabulary and the ints do not contend for the cache.
-  nb::object TextsToSequences(nb::handle texts) {
-    Sequence ids;
-    std::vector<size_t> ends;
+  // Ids are found and made into lists by turns, so that the vocabulary and the ints each get the
+  // cache.
+  nb::list TextsToSequences(nb::handle texts) {
+    constexpr size_t kTurn = 1 << 15;
+    nb::list sequences;
+    Rows rows;
     nb::object copy;
-    for (const nb::handle text : texts) {
+    for (size_t index = 0; const nb::handle text : texts) {
       if (PyList_Check(text.ptr())) {
         for (const nb::handle word : text)
-          tokenizer_.AppendWord(Utf8Of(word, ends.size(), copy), ids);
+          tokenizer_.AppendWord(Utf8Of(word, index, copy), rows.ids);
       } else {
-        tokenizer_.AppendText(Utf8Of(text, ends.size(), copy), ids);
+        tokenizer_.AppendText(Utf8Of(text, index, copy), rows.ids);
       }
-      ends.push_back(ids.size());
-      if (ends.size() % 4096 == 0 && PyErr_CheckSignals() != 0) throw nb::python_error();
+      ++index;
+      rows.ends.push_back(rows.ids.size());
+      if (rows.ids.size() + rows.ends.size() < kTurn) continue;
+      MoveInto(sequences, rows);
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
     }
-    const CollectorPause pause;
-    nb::object sequences = Checked(PyList_New(std::ssize(ends)));
-    for (size_t i = 0, start = 0; i < ends.size(); start = ends[i++]) {
-      PyList_SET_ITEM(sequences.ptr(), i,
-                      ListOf({ids.data() + start, ends[i] - start}).release().ptr());
-    }
+    MoveInto(sequences, rows);
     return sequences;
   }
 
   nb::str ToJson() const { return ToStr(tokenizer_.ToJson()); }
 
  private:
+  struct Rows {
+    Sequence ids;
+    std::vector<size_t> ends;
+  };
+
+  void MoveInto(nb::list& sequences, Rows& rows) {
+    const CollectorPause pause;
+    for (size_t start = 0; const size_t end : rows.ends) {
+      sequences.append(ListOf({rows.ids.data() + start, end - start}));
+      start = end;
+    }
+    rows.ids.clear();
+    rows.ends.clear();
+  }
+
   nb::object ListOf(std::span<const int32_t> ids) {
     nb::object list = Checked(PyList_New(std::ssize(ids)));
     for (Py_ssize_t i = 0; const int32_t id : ids) {
