@@ -41,6 +41,9 @@ vivace_dependency(flatbuffers HEADER flatbuffers/flexbuffers.h PACKAGE libflatbu
 # Headers only: this keeps them from calling into the library.
 target_compile_definitions(deps::flatbuffers INTERFACE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 vivace_program(flatc PACKAGE flatbuffers-compiler)
+vivace_dependency(protozero HEADER protozero/pbf_reader.hpp PACKAGE libprotozero-dev)
+vivace_dependency(jpeg HEADER jpeglib.h LIBRARY jpeg PACKAGE libjpeg-dev)
+vivace_dependency(png HEADER png.h LIBRARY png PACKAGE libpng-dev)
 if(VIVACE_TESTS)
   vivace_dependency(gtest HEADER gtest/gtest.h LIBRARY gtest PACKAGE libgtest-dev)
   vivace_dependency(gmock HEADER gmock/gmock.h LIBRARY gmock PACKAGE libgmock-dev)

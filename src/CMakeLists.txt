@@ -7,7 +7,8 @@ target_include_directories(vivace_engine PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                 ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(vivace_engine
   PUBLIC deps::fmt deps::highway Threads::Threads
-  PRIVATE deps::rapidjson deps::deflate deps::re2 deps::farmhash deps::utf8proc)
+  PRIVATE deps::rapidjson deps::deflate deps::re2 deps::farmhash deps::utf8proc
+          deps::protozero deps::jpeg deps::png)
 
 add_subdirectory(import/tflite)
 add_subdirectory(kernels/simd)

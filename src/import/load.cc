@@ -7,6 +7,7 @@
 #include "formats/zip.h"
 #include "import/keras/import.h"
 #include "import/serialized.h"
+#include "import/tensorflow/import.h"
 #include "import/tflite/import.h"
 
 namespace vivace {
@@ -29,35 +30,60 @@ Source ReadArchitecture(const Blob& file, const LoadOptions& options) {
   return ReadKeras(file.ReadAll(), Open(options.weights, options));
 }
 
-Source ReadFolder(const Folder& folder, const LoadOptions& /*options*/) {
-  if (const auto archive = folder.Holding("config.json")) return ReadKeras(*archive);
-  Fail<FormatError>("it holds no model");
+Folder FolderAround(const std::string& path, const LoadOptions& options) {
+  const size_t slash = path.rfind('/');
+  return Folder::OfDirectory(slash == std::string::npos ? "." : path.substr(0, slash + 1),
+                             options.mmap);
 }
 
-Source ReadFile(const Blob& file, const LoadOptions& options) {
+void RefuseOutputs(const LoadOptions& options) {
+  if (!options.outputs.empty())
+    Fail<FormatError>("outputs=... goes with a frozen graph, which this is not");
+}
+
+Module LoadFolder(const Folder& folder, const LoadOptions& options) {
+  RefuseOutputs(options);
+  if (const auto saved = folder.Holding(kSavedModelFile)) {
+    return ImportSavedModel(saved->Open(kSavedModelFile), saved);
+  }
+  if (const auto archive = folder.Holding("config.json"))
+    return ImportSource(ReadKeras(*archive), options);
+  if (folder.Holding("saved_model.pbtxt")) {
+    Fail<UnsupportedError>("its graph is in text form. Save it with as_text=False.");
+  }
+  if (folder.Holding("variables/variables.index") || folder.Holding("keras_metadata.pb")) {
+    Fail<FormatError>("{} is missing. Copy the whole folder.", kSavedModelFile);
+  }
+  Fail<FormatError>("it holds no model: neither {} nor config.json", kSavedModelFile);
+}
+
+Module LoadFile(const Blob& file, const std::optional<Folder>& around, const LoadOptions& options) {
   if (file.size() == 0) Fail<FormatError>("it is empty");
   if (!options.weights.empty() && !IsJsonObject(file)) {
     Fail<FormatError>("weights=... goes with an architecture in JSON, which this is not");
   }
-  if (IsSerialized(file)) return Deserialize(file);
-  if (tflite::IsTflite(file)) return tflite::ReadSource(file);
-  if (IsZip(file)) return ReadFolder(Folder::OfZip(file), options);
-  if (hdf5::IsHdf5(file)) return ReadKeras(file);
-  if (IsJsonObject(file)) return ReadArchitecture(file, options);
+  if (IsSerialized(file)) return ImportSource(Deserialize(file), options);
+  if (tflite::IsTflite(file)) return ImportSource(tflite::ReadSource(file), options);
+  if (IsZip(file)) return LoadFolder(Folder::OfZip(file), options);
+  if (hdf5::IsHdf5(file)) return ImportSource(ReadKeras(file), options);
+  if (IsGraphDef(file)) return ImportGraphDef(file, options.outputs);
+  if (IsJsonObject(file)) return ImportSource(ReadArchitecture(file, options), options);
+  if (IsSavedModel(file)) {
+    RefuseOutputs(options);
+    return ImportSavedModel(file, around);
+  }
   Fail<FormatError>("it is not a model in any format that vivace reads");
 }
 
 }  // namespace
 
 Module LoadModule(const std::string& path, const LoadOptions& options) {
-  if (IsDirectory(path)) {
-    return ImportSource(ReadFolder(Folder::OfDirectory(path, options.mmap), options), options);
-  }
-  return ImportSource(ReadFile(Open(path, options), options), options);
+  if (IsDirectory(path)) return LoadFolder(Folder::OfDirectory(path, options.mmap), options);
+  return LoadFile(Open(path, options), FolderAround(path, options), options);
 }
 
 Module LoadModuleFromBytes(std::string_view bytes, const LoadOptions& options) {
-  return ImportSource(ReadFile(Blob::Borrow(bytes), options), options);
+  return LoadFile(Blob::Borrow(bytes), std::nullopt, options);
 }
 
 Module ImportSource(Source source, const LoadOptions& options) {
@@ -65,6 +91,7 @@ Module ImportSource(Source source, const LoadOptions& options) {
     return ImportKeras(std::move(source),
                        options.custom_layers ? *options.custom_layers : CustomLayers());
   }
+  if (source.format == "tensorflow") return ImportTensorFlow(std::move(source));
   if (source.format == tflite::kFormat) return tflite::Import(std::move(source));
   Fail<UnsupportedError>("this version of vivace has no importer for {}", Quote(source.format));
 }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace vivace {
+
+// The entries of a table in LevelDB's format, uncompressed, as a checkpoint's index is. The values
+// are views of `bytes`. Throws FormatError, also if a checksum does not match.
+std::map<std::string, std::string_view, std::less<>> ReadSortedTable(std::string_view bytes);
+
+}  // namespace vivace

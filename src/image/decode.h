@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "base/function_ref.h"
+#include "vivace/shape.h"
+
+namespace vivace {
+
+struct DecodeOptions {
+  int channels = 0;  // 1 is grey, 2 grey and alpha, 3 RGB, 4 RGBA, and 0 what the file has.
+  // For a PNG: whether samples are uint16. Other formats have 8 bits, and are always uint8.
+  bool wide = false;
+  // For a JPEG. The defaults are TensorFlow's.
+  int shrink = 1;  // 1, 2, 4 or 8.
+  bool fancy_upscaling = true;
+  bool accurate = false;
+};
+
+// Asked once for the memory of a picture of shape (height, width, channels).
+using PictureMemory = FunctionRef<std::byte*(const Shape& shape)>;
+
+// Decodes a JPEG, PNG or BMP file, told by its content, to the samples that TensorFlow gives.
+// Throws InputError for any other bytes, and for a picture of more than 2^29 samples.
+void DecodePicture(std::string_view file, const DecodeOptions& options, PictureMemory memory);
+
+bool IsPng(std::string_view file);
+
+// Each format by itself.
+void DecodeJpeg(std::string_view file, const DecodeOptions& options, PictureMemory memory);
+void DecodePng(std::string_view file, const DecodeOptions& options, PictureMemory memory);
+
+}  // namespace vivace

@@ -1,0 +1,92 @@
+#include "import/tensorflow/context.h"
+
+#include <cinttypes>
+#include <cstdio>
+
+#include "eval/constants.h"
+#include "graph/builder.h"
+#include "ops/effects.h"
+#include "ops/slice.h"
+
+namespace vivace::tensorflow {
+
+Resource& Context::ResourceNamed(std::string name) {
+  Resource& resource = resources_[name];
+  resource.name = std::move(name);
+  return resource;
+}
+
+Value Context::ValueOf(const Item& item) {
+  if (const auto* value = std::get_if<Value>(&item)) return *value;
+  if (const auto* stored = std::get_if<Stored>(&item)) return Literal(ReadStored(*stored));
+  if (const auto* resource = std::get_if<Resource*>(&item)) return Read(**resource);
+  throw RefusalOf(item);
+}
+
+Value Context::Read(Resource& variable) {
+  if (variable.state < 0) return Literal(InitialValue(variable));
+  return ReadVariable(variable.state, variables_[variable.state]);
+}
+
+void Context::Write(Resource& variable, const Item& item) {
+  if (initializing_) {
+    if (const auto* stored = std::get_if<Stored>(&item)) {
+      variable.stored = *stored;
+      variable.value.reset();
+    } else {
+      variable.value = KnownTensor(ValueOf(item), "a variable's first value");
+    }
+    variable.refusal = {};
+    return;
+  }
+  if (variable.state < 0) {
+    variables_.push_back({variable.name, InitialValue(variable), !variable.fixed_shape});
+    variable.state = static_cast<int>(variables_.size()) - 1;
+  }
+  WriteVariable(variable.state, variables_[variable.state], ValueOf(item));
+}
+
+const Tensor& Context::InitialValue(Resource& variable) {
+  if (variable.refusal) throw variable.refusal;
+  if (variable.value) return *variable.value;
+  // A graph that was exported without a saver finds its variables by name.
+  if (!variable.stored && !store_.HasTensor(variable.name)) {
+    Fail<UnsupportedError>(
+        "variable {} has no saved value. Freeze the graph, or export a SavedModel",
+        Quote(variable.name));
+  }
+  return variable.value.emplace(ReadStored(variable.stored.value_or(Stored{variable.name})));
+}
+
+Tensor Context::ReadStored(const Stored& stored) {
+  Value part = Literal(store_.ReadTensor(stored.key));
+  size_t next = stored.slice.rfind(' ');
+  for (int axis = 0; next != std::string::npos; ++axis, next = stored.slice.find(':', next + 1)) {
+    int64_t start = 0;
+    int64_t length = 0;
+    if (std::sscanf(&stored.slice[next + 1], "%18" SCNd64 ",%18" SCNd64, &start, &length) == 2) {
+      part = Slice(part, axis, start, start + length);
+    }
+  }
+  return KnownTensor(part, "a slice of a variable");
+}
+
+Context::Level::Level(Context& context) : context_(context) {
+  constexpr int kDeepest = 100;
+  if (context.depth_ == kDeepest) {
+    Fail<UnsupportedError>("it calls itself, or nests more than {} calls", kDeepest);
+  }
+  ++context.depth_;
+}
+
+void Context::CountNode() {
+  constexpr int64_t kMost = 3'000'000;
+  if (++nodes_ > kMost) Fail<FormatError>("its calls expand to more than {} nodes", kMost);
+}
+
+Tensor KnownTensor(Value value, std::string_view role) {
+  if (std::optional<Tensor> known = EvaluateLiteral(value)) return *std::move(known);
+  Fail<UnsupportedError>("{} must be known at load", role);
+}
+
+}  // namespace vivace::tensorflow

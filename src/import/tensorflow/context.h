@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/state.h"
+#include "import/tensorflow/graph_def.h"
+#include "import/tensorflow/item.h"
+#include "import/tensorflow/store.h"
+#include "ops/lookup.h"
+
+namespace vivace::tensorflow {
+
+// A variable or a lookup table. It gets its contents while the restore and init ops are imported,
+// as a way to read them, so that those which no signature reaches cost nothing.
+struct Resource {
+  std::string name;
+  Refusal refusal;  // Set if it could not be given its contents.
+
+  // For a variable.
+  bool by_reference = false;  // TensorFlow 1's kind, which any op reads as if it were a tensor.
+  bool fixed_shape = false;
+  std::optional<Stored> stored;
+  std::optional<Tensor> value;
+  int state = -1;  // Its place among the model's variables, if a signature writes it.
+
+  // For a table.
+  DType key_dtype = DType::kString;
+  DType value_dtype = DType::kInt64;
+  std::function<LookupTable()> fill;
+  std::shared_ptr<const LookupTable> table;
+};
+
+// What all the signatures of one model share while they are imported.
+class Context {
+ public:
+  Context(const Library& library, Store& store) : library_(library), store_(store) {}
+
+  const Library& library() const { return library_; }
+  Store& store() const { return store_; }
+  Resource& ResourceNamed(std::string name);
+
+  // While initializing, a write gives a variable the value that it starts with.
+  bool initializing() const { return initializing_; }
+  void FinishInitializing() { initializing_ = false; }
+
+  // The tensor that an item stands for. A variable is read; a refusal is thrown, as a Refusal.
+  Value ValueOf(const Item& item);
+  Value Read(Resource& variable);
+  void Write(Resource& variable, const Item& item);
+  // Those that are written. A variable is a constant until it joins these, so when they grow, what
+  // was imported before is out of date.
+  const std::vector<Variable>& variables() const { return variables_; }
+
+  // Why an effect of the signature at hand cannot be computed.
+  Refusal& refused_effects() { return refused_effects_; }
+
+  // Lives while a function, branch or loop is imported. Throws UnsupportedError if too many do.
+  class Level {
+   public:
+    explicit Level(Context& context);
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+    ~Level() { --context_.depth_; }
+
+   private:
+    Context& context_;
+  };
+  // Throws FormatError when calls have multiplied to an absurd number of nodes.
+  void CountNode();
+
+ private:
+  Tensor ReadStored(const Stored& stored);
+  const Tensor& InitialValue(Resource& variable);
+
+  const Library& library_;
+  Store& store_;
+  std::map<std::string, Resource> resources_;
+  std::vector<Variable> variables_;
+  Refusal refused_effects_;
+  bool initializing_ = true;
+  int depth_ = 0;
+  int64_t nodes_ = 0;
+};
+
+// The tensor of a value that must be known at load. Throws UnsupportedError, naming `role`.
+Tensor KnownTensor(Value value, std::string_view role);
+
+}  // namespace vivace::tensorflow

@@ -1,0 +1,182 @@
+#include "import/tensorflow/ops/families.h"
+#include "ops/effects.h"
+#include "ops/rearrange.h"
+
+namespace vivace::tensorflow {
+namespace {
+
+// The elements of an integer vector, each a number if it is known at load.
+std::vector<Size> Elements(Value vector) {
+  std::vector<Size> elements;
+  if (const Tensor* known = vector.literal()) {
+    for (const int64_t number : ToInts(*known)) elements.emplace_back(number);
+    return elements;
+  }
+  for (int64_t i = 0; i < vector.size(0); ++i) {
+    const Value element = At(vector, 0, i);
+    elements.push_back(element.literal() ? Size(IndexAt(*element.literal(), 0)) : Size(element));
+  }
+  return elements;
+}
+
+Results StridedSlice(const Call& op) {
+  const std::vector<int64_t> steps = op.KnownInts(3);
+  const Shape length = {std::ssize(steps)};
+  const std::vector<Size> begins = Elements(EnsureShape(op[1], length));
+  const std::vector<Size> ends = Elements(EnsureShape(op[2], length));
+  const int64_t masks[] = {op.Int("ellipsis_mask", 0), op.Int("new_axis_mask", 0),
+                           op.Int("shrink_axis_mask", 0), op.Int("begin_mask", 0),
+                           op.Int("end_mask", 0)};
+  enum { kEllipsis, kNewAxis, kShrink, kFromStart, kToTheEnd };
+  std::vector<Index> indices;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const auto has = [&](int mask) { return i < 32 && (masks[mask] >> i & 1) != 0; };
+    Index& index = indices.emplace_back();
+    if (has(kEllipsis) || has(kNewAxis)) {
+      index.kind = has(kEllipsis) ? Index::kEllipsis : Index::kNewAxis;
+    } else if (has(kShrink)) {
+      index = {Index::kPosition, begins[i]};
+    } else {
+      if (!has(kFromStart)) index.begin = begins[i];
+      if (!has(kToTheEnd)) index.end = ends[i];
+      index.step = steps[i];
+    }
+  }
+  return Subscript(op[0], indices);
+}
+
+// Writes by position, so that every kind of subscript is served.
+Results UpdateStridedSlice(const Call& op) {
+  const Value flat = Flat(op[0]);
+  Items inputs = op.items();
+  inputs[0] = Reshape(Iota(SizeOf(flat, 0)), ShapeOf(op[0]));
+  const Value places = std::get<Value>(StridedSlice(Call(op.node(), inputs, op.context()))[0]);
+  return Reshape(ScatterRows(flat, places, op[4]), ShapeOf(op[0]));
+}
+
+// A size of -1 takes the rest. Unlike a subscript, a block must fit.
+Results SliceBlock(const Call& op) {
+  const int rank = static_cast<int>(op[1].ranked() && op[1].shape() ? op[1].size(0) : op[0].rank());
+  const Value x = op.Ranked(0, rank);
+  const Value begins = EnsureShape(op.Int64(1), {rank});
+  const Value sizes = EnsureShape(op.Int64(2), {rank});
+  std::vector<Index> indices;
+  std::vector<Size> expected;
+  for (int axis = 0; axis < rank; ++axis) {
+    const Value begin = At(begins, 0, axis);
+    Value size = At(sizes, 0, axis);
+    const Value rest = SizeOf(x, axis) - begin;
+    size = IsLiteral(size, -1) ? rest
+           : size.literal()    ? size
+                               : Select(Equal(size, Int(-1)), rest, size);
+    if (!begin.literal() || IndexAt(*begin.literal(), 0) < 0) {
+      Assert(GreaterEqual(begin, Int(0)), "a slice begins before the first element");
+    }
+    indices.push_back({Index::kRange, begin, begin + size});
+    expected.emplace_back(size);
+  }
+  return Reshape(Subscript(x, indices), expected);
+}
+
+Results Join(const Call& op) {
+  const bool axis_first = op.node().op == "Concat";
+  return Concat(op.Inputs(axis_first ? 1 : 0, op.count() - 1),
+                op.KnownAxis(axis_first ? 0 : op.count() - 1));
+}
+
+int PartCount(const Call& op, std::string_view attribute) {
+  constexpr int64_t kMost = 1 << 20;
+  const int64_t count = op.Int(attribute);
+  if (count < 0 || count > kMost) Fail<InputError>("it has {} outputs", count);
+  return static_cast<int>(count);
+}
+
+Results SplitBySize(const Call& op) {
+  const int axis = op.KnownAxis(2);
+  if (op[1].is_constant()) return SplitBySizes(op[0], axis, op.KnownInts(1));
+  const Value given = EnsureShape(op.Int64(1), {PartCount(op, "num_split")});
+  const Value rest = SizeOf(op[0], axis) - Sum(Maximum(given, Int(0)), {0});
+  const Value ends = Scan(ReduceFn::kSum, Select(Less(given, Int(0)), rest, given), 0);
+  Assert(And(Equal(At(ends, 0, -1), SizeOf(op[0], axis)), GreaterEqual(rest, Int(0))),
+         "the sizes of the parts do not add up to the whole");
+  Values parts;
+  for (int64_t i = 0; i < ends.size(0); ++i) {
+    parts.push_back(Slice(op[0], axis, i > 0 ? At(ends, 0, i - 1) : Int(0), At(ends, 0, i)));
+  }
+  return parts;
+}
+
+Value Padded(const Call& op, PadMode mode, Value fill = {}) {
+  const Value margins = EnsureShape(op[1], {kAnySize, 2});
+  return Pad(op[0], Column(margins, 0), Column(margins, 1), mode, fill);
+}
+
+Results MirrorPad(const Call& op) {
+  return Padded(op, op.Text("mode") == "REFLECT" ? PadMode::kReflect : PadMode::kSymmetric);
+}
+
+Results ReverseAxes(const Call& op) {
+  Value x = op[0];
+  for (const int64_t axis : op.KnownSizes(1)) x = Reverse(x, ResolveAxis(axis, x.rank()));
+  return x;
+}
+
+Results ReverseRows(const Call& op) {
+  return ReverseSequence(op[0], op[1], op.Axis("seq_dim"), op.Axis("batch_dim"));
+}
+
+Results RollAxes(const Call& op) {
+  Value x = op[0];
+  const Shape axes = op.KnownSizes(2);
+  const Value shifts = Reshape(op[1], {axes.size()});
+  for (int i = 0; i < axes.size(); ++i)
+    x = Roll(x, ResolveAxis(axes[i], x.rank()), At(shifts, 0, i));
+  return x;
+}
+
+template <Value (*kMove)(Value, const Shape&, Value)>
+Results WithBatch(const Call& op) {
+  if (op.count() > 2) return kMove(op[0], op.KnownSizes(1), op[2]);
+  return kMove(op.Ranked(0, 4), Shape::Filled(2, op.Int("block_size")), op[1]);
+}
+
+template <Value (*kMove)(Value, int64_t)>
+Results WithDepth(const Call& op) {
+  if (op.Text("data_format", "NHWC") == "NHWC") return kMove(op[0], op.Int("block_size"));
+  return MoveAxis(kMove(MoveAxis(op.Ranked(0, 4), 1, 3), op.Int("block_size")), 3, 1);
+}
+
+constexpr OpDef kOps[] = {
+    {"StridedSlice", StridedSlice},
+    {"TensorStridedSliceUpdate", UpdateStridedSlice},
+    {"Slice", SliceBlock},
+    {"Concat ConcatV2", Join},
+    {"Pack", [](const Call& op) -> Results { return Stack(op.Inputs(), op.Axis("axis")); }},
+    {"Unpack",
+     [](const Call& op) -> Results {
+       return Unstack(op[0], op.Axis("axis"), PartCount(op, "num"));
+     }},
+    {"Split",
+     [](const Call& op) -> Results {
+       return Split(op[1], op.KnownAxis(0), PartCount(op, "num_split"));
+     }},
+    {"SplitV", SplitBySize},
+    {"Tile", OfTwo<Tile>},
+    {"Transpose", [](const Call& op) -> Results { return Transpose(op[0], op.KnownSizes(1)); }},
+    {"Pad", [](const Call& op) -> Results { return Padded(op, PadMode::kConstant); }},
+    {"PadV2", [](const Call& op) -> Results { return Padded(op, PadMode::kConstant, op[2]); }},
+    {"MirrorPad", MirrorPad},
+    {"ReverseV2", ReverseAxes},
+    {"ReverseSequence", ReverseRows},
+    {"Roll", RollAxes},
+    {"SpaceToBatch SpaceToBatchND", WithBatch<SpaceToBatch>},
+    {"BatchToSpace BatchToSpaceND", WithBatch<BatchToSpace>},
+    {"SpaceToDepth", WithDepth<SpaceToDepth>},
+    {"DepthToSpace", WithDepth<DepthToSpace>},
+};
+
+}  // namespace
+
+OpTable ArrayOps() { return kOps; }
+
+}  // namespace vivace::tensorflow

@@ -1,0 +1,152 @@
+#include "ops/list.h"
+
+#include <numeric>
+
+#include "eval/constants.h"
+#include "graph/infer.h"
+#include "import/tensorflow/ops/families.h"
+#include "ops/control.h"
+#include "ops/effects.h"
+
+namespace vivace::tensorflow {
+namespace {
+
+// A list is a tensor with a row for each item (ops/list.h). So is the "flow" of a TensorArray,
+// whose handle is here just a bool: whether the array grows.
+
+// The shape of an item, as far as an input that is -1 or a vector of sizes tells it at load.
+std::optional<Shape> ItemShape(Value shape) {
+  if (!shape.ranked() || shape.rank() != 1) return std::nullopt;
+  const std::optional<Dims> sizes = KnownContents(shape);
+  return sizes ? std::optional(DeclaredShape(*sizes)) : std::nullopt;
+}
+
+// The list, with items of the rank and sizes that an op which reads it expects.
+Value Expecting(Value list, std::optional<Shape> item) {
+  if (!item || list.ranked()) return list;
+  item->Insert(0, kAnySize);
+  return EnsureShape(list, *item);
+}
+
+Value Reserve(const Call& op, Value count, Value shape) {
+  const DType dtype = op.Type("element_dtype");
+  const std::optional<Shape> item = ItemShape(shape);
+  if (!item || shape.literal()) return ReserveList(count, dtype, item);
+  return BroadcastTo(ZeroOf(dtype), MakeShape({count, Maximum(shape, Like(shape, 0))}));
+}
+
+Value SetItem(Value list, Value index, Value item, bool grows) {
+  if (grows) list = ResizeList(list, Maximum(SizeOf(list, 0), Cast(index, DType::kInt64) + 1));
+  return SetRow(list, index, item);
+}
+
+// Whether `indices` are 0, 1, and so on, one for each item of the list.
+bool AreAllInOrder(Value indices, Value list) {
+  if (!list.ranked() || !indices.ranked() || indices.dims() != Dims{list.dim(0)}) return false;
+  if (const std::optional<Tensor> known = EvaluateLiteral(indices)) {
+    std::vector<int64_t> counting(known->size());
+    std::iota(counting.begin(), counting.end(), 0);
+    return ToInts(*known) == counting;
+  }
+  const Node& range = indices.node();
+  return range.op->name() == "Range" && IsLiteral(range.input(0), 0) &&
+         IsLiteral(range.input(2), 1);
+}
+
+Value GatherItems(Value list, Value indices) {
+  return AreAllInOrder(indices, list) ? list : Gather(list, indices);
+}
+
+Value ScatterItems(Value list, Value indices, Value items, bool grows) {
+  if (AreAllInOrder(indices, list) && AreAllInOrder(indices, items)) return items;
+  Value count = SizeOf(list, 0);
+  if (grows) count = Maximum(count, Cast(ReduceAll(ReduceFn::kMax, indices), DType::kInt64) + 1);
+  // A list that has no elements yet takes the shape of these items.
+  const Value item_shape = Slice(ShapeOf(items), 0, 1);
+  const Value flat = ResizeList(Flat(list), count * Reduce(ReduceFn::kProduct, item_shape, {0}));
+  return ScatterRows(Reshape(flat, {count, item_shape}), indices, items);
+}
+
+Results ScatterIntoNew(const Call& op) {
+  const Value count = op.count() > 3 ? Maximum(op.Int64(3), Int(0)) : Int(0);
+  return ScatterItems(ReserveList(count, op[0].dtype(), {}), op[1], op[0], true);
+}
+
+Results Joined(Value list) {
+  const Value count = SizeOf(list, 0);
+  const Value rows = SizeOf(list, 1);
+  return {Reshape(list, {count * rows, Slice(ShapeOf(list), 0, 2)}),
+          BroadcastTo(rows, MakeShape({count}))};
+}
+
+Value Parted(Value x, Value lengths) {
+  const Value rows = Maximum(ReduceAll(ReduceFn::kMax, lengths), Like(lengths, 0));
+  Assert(Equal(lengths, rows), "the items of a list must have one shape");
+  return Reshape(x, {SizeOf(lengths, 0), rows, Slice(ShapeOf(x), 0, 1)});
+}
+
+Results Length(Value list) { return Cast(SizeOf(list, 0), DType::kInt32); }
+
+Results NewArray(const Call& op) {
+  return {Scalar(op.Flag("dynamic_size") ? 1 : 0, DType::kBool),
+          ReserveList(op[0], op.Type("dtype"), op.DeclaredShape("element_shape"))};
+}
+
+bool Grows(const Call& op) { return op.KnownInt(0) != 0; }
+
+constexpr OpDef kOps[] = {
+    {"TensorListReserve", [](const Call& op) -> Results { return Reserve(op, op[1], op[0]); }},
+    {"EmptyTensorList", [](const Call& op) -> Results { return Reserve(op, Int(0), op[0]); }},
+    {"TensorListFromTensor", [](const Call& op) -> Results { return op[0]; }},
+    {"TensorListStack",
+     [](const Call& op) -> Results { return Expecting(op[0], ItemShape(op[1])); }},
+    {"TensorListLength", [](const Call& op) { return Length(op[0]); }},
+    {"TensorListElementShape",
+     [](const Call& op) -> Results {
+       return AsAsked(op, "shape_type", Slice(ShapeOf(op[0]), 0, 1));
+     }},
+    {"TensorListGetItem",
+     [](const Call& op) -> Results { return Gather(Expecting(op[0], ItemShape(op[2])), op[1]); }},
+    {"TensorListSetItem",
+     [](const Call& op) -> Results {
+       return SetItem(op[0], op[1], op[2], op.Flag("resize_if_index_out_of_bounds"));
+     }},
+    {"TensorListPushBack", OfTwo<AppendToList>},
+    {"TensorListPopBack",
+     [](const Call& op) -> Results {
+       return {Slice(op[0], 0, 0, -1), At(op[0], 0, -1)};
+     },
+     "output_handle tensor"},
+    {"TensorListResize", OfTwo<ResizeList>},
+    {"TensorListGather",
+     [](const Call& op) -> Results {
+       return GatherItems(Expecting(op[0], ItemShape(op[2])), op[1]);
+     }},
+    {"TensorListScatter TensorListScatterV2", ScatterIntoNew},
+    {"TensorListScatterIntoExistingList",
+     [](const Call& op) -> Results { return ScatterItems(op[0], op[2], op[1], true); }},
+    {"TensorListConcat TensorListConcatV2", [](const Call& op) { return Joined(op[0]); },
+     "tensor lengths"},
+    {"TensorListSplit", [](const Call& op) -> Results { return Parted(op[0], op[2]); }},
+
+    {"TensorArrayV3", NewArray, "handle flow"},
+    {"TensorArraySizeV3", [](const Call& op) { return Length(op[1]); }},
+    {"TensorArrayReadV3", [](const Call& op) -> Results { return Gather(op[2], op[1]); }},
+    {"TensorArrayWriteV3",
+     [](const Call& op) -> Results { return SetItem(op[3], op[1], op[2], Grows(op)); }},
+    {"TensorArrayGatherV3",
+     [](const Call& op) -> Results {
+       return GatherItems(Expecting(op[2], op.DeclaredShape("element_shape")), op[1]);
+     }},
+    {"TensorArrayScatterV3",
+     [](const Call& op) -> Results { return ScatterItems(op[3], op[1], op[2], Grows(op)); }},
+    {"TensorArrayConcatV3", [](const Call& op) { return Joined(op[1]); }, "value lengths"},
+    {"TensorArraySplitV3", [](const Call& op) -> Results { return Parted(op[1], op[2]); }},
+    {"TensorArrayCloseV3", [](const Call& /*op*/) { return Results(); }},
+};
+
+}  // namespace
+
+OpTable ListOps() { return kOps; }
+
+}  // namespace vivace::tensorflow

@@ -1,0 +1,156 @@
+#include "import/tensorflow/ops/families.h"
+#include "ops/convolution.h"
+#include "ops/normalize.h"
+#include "ops/pooling.h"
+
+namespace vivace::tensorflow {
+namespace {
+
+// Where an op's data_format puts the channels. vivace computes with them last.
+class Layout {
+ public:
+  Layout(const Call& op, int rank) : rank_(rank) {
+    const std::string format = op.Text("data_format");
+    if (format == "NCHW_VECT_C") Fail<UnsupportedError>("its data_format is {}", format);
+    channels_first_ = format.starts_with("NC") || format == "CHANNELS_FIRST";
+  }
+
+  Value In(Value x) const {
+    x = EnsureShape(x, Shape::Filled(rank_, kAnySize));
+    return channels_first_ ? MoveAxis(x, 1, -1) : x;
+  }
+  Value Out(Value y) const { return channels_first_ ? MoveAxis(y, -1, 1) : y; }
+  Value Spatial(Value sizes) const { return Slice(sizes, 0, first(), first() + rank_ - 2); }
+
+  // Of a list with an entry for each axis, which must be `neutral` for the batch and the channels.
+  Shape Spatial(const Shape& all, int64_t neutral = 1) const {
+    if (all.empty()) return all;
+    if (all.size() != rank_) Fail<InputError>("{} does not have {} entries", all, rank_);
+    if (all[0] != neutral || all[channels_first_ ? 1 : rank_ - 1] != neutral) {
+      Fail<UnsupportedError>("{} moves over the batch or the channels", all);
+    }
+    return all.Sub(first(), first() + rank_ - 2);
+  }
+
+  Window WindowOf(const Call& op, const Shape& strides) const {
+    Shape margins[2];
+    const std::vector<int64_t> listed = op.Ints("explicit_paddings");
+    for (size_t i = 0; i < listed.size(); ++i) margins[i % 2].push_back(listed[i]);
+    return {.strides = Spatial(strides),
+            .dilations = Spatial(op.Sizes("dilations")),
+            .same = op.Text("padding") == "SAME",
+            .before = Spatial(margins[0], 0),
+            .after = Spatial(margins[1], 0)};
+  }
+  Window WindowOf(const Call& op) const { return WindowOf(op, op.Sizes("strides")); }
+
+ private:
+  int first() const { return channels_first_ ? 2 : 1; }
+
+  int rank_;
+  bool channels_first_;
+};
+
+template <Value (*kConvolve)(Value, Value, const Window&)>
+Results Convolution(const Call& op) {
+  if (op.Int("batch_dims", 1) != 1) Fail<UnsupportedError>("it has several batch axes");
+  const Layout layout(op, std::max(op.Sizes("strides").size(), 3));
+  return layout.Out(kConvolve(layout.In(op[0]), op[1], layout.WindowOf(op)));
+}
+
+template <int kRank>
+Results TransposedConvolution(const Call& op) {
+  const Layout layout(op, kRank);
+  const Value sizes = op[0].shape() == Shape{kRank - 2} ? op[0] : layout.Spatial(op[0]);
+  return layout.Out(ConvolveTransposed(layout.In(op[2]), op[1], sizes, layout.WindowOf(op)));
+}
+
+template <Value (*kPool)(Value, const Shape&, const Window&), int kRank>
+Results Pool(const Call& op) {
+  const Layout layout(op, kRank);
+  const Shape taps = layout.Spatial(op.count() > 1 ? op.KnownSizes(1) : op.Sizes("ksize"));
+  const Window window =
+      op.count() > 1 ? layout.WindowOf(op, op.KnownSizes(2)) : layout.WindowOf(op);
+  return layout.Out(kPool(layout.In(op[0]), taps, window));
+}
+
+Results BiasAdd(const Call& op) {
+  if (!op.Text("data_format").starts_with("NC")) return op[0] + op.Ranked(1, 1);
+  return MoveAxis(MoveAxis(op[0], 1, -1) + op.Ranked(1, 1), -1, 1);
+}
+
+// In training it uses the moments of the batch, which is also how instance norms are written.
+Results BatchNorm(const Call& op) {
+  const int rank = op.Text("data_format").size() == 5 ? 5 : 4;
+  const Layout layout(op, rank);
+  const Value x = Cast(layout.In(op[0]), op[1].dtype());
+  Value mean = op[3];
+  Value variance = op[4];
+  Results results = {Value(), mean, variance};
+  if (op.Flag("is_training", true)) {
+    const Shape axes = Shape{0, 1, 2, 3}.Sub(0, rank - 1);
+    mean = Mean(x, axes);
+    variance = Mean(Square(x - mean), axes);
+    const Value count = Cast(SizeOf(Flat(x), 0) / SizeOf(x, -1), x.dtype());
+    const Value unbiased = variance * (count / Maximum(count - 1, Like(x, 1)));
+    const double share = op.Float("exponential_avg_factor", 1);
+    results[1] = share == 1 ? mean : op[3] * (1 - share) + mean * share;
+    results[2] = share == 1 ? unbiased : op[4] * (1 - share) + unbiased * share;
+  }
+  const Value scale = op[1] * Rsqrt(variance + op.Float("epsilon", 1e-4));
+  results[0] = layout.Out(Cast(x * scale + (op[2] - mean * scale), op[0].dtype()));
+  results.resize(6, op.Refuse(Refusal::kUnsupported, "its reserved outputs are for gradients"));
+  return results;
+}
+
+Results GlobalBatchNorm(const Call& op) {
+  Value scale = Rsqrt(op[2] + op.Float("variance_epsilon", 0));
+  if (op.Flag("scale_after_normalization")) scale = scale * op[4];
+  return op[0] * scale + (op[3] - op[1] * scale);
+}
+
+Results LocalResponseNorm(const Call& op) {
+  const Value x = op.Ranked(0, 4);
+  const Value channels = Iota(SizeOf(x, 3));
+  const Value near =
+      LessEqual(Abs(ExpandDims(channels, 1) - channels), Int(op.Int("depth_radius", 5)));
+  const Value energy = MatMul(Square(x), Cast(near, x.dtype()));
+  return x *
+         Pow(energy * op.Float("alpha", 1) + op.Float("bias", 1), Like(x, -op.Float("beta", 0.5)));
+}
+
+Results CrossEntropy(Value logits, Value labels) {
+  return {Neg(Sum(labels * LogSoftmax(logits), {-1})), Softmax(logits) - labels};
+}
+
+Results SparseCrossEntropy(const Call& op) {
+  const Value classes = SizeOf(op[0], -1);
+  return CrossEntropy(op[0], Cast(OneHot(Gather(Iota(classes), op[1]), classes), op[0].dtype()));
+}
+
+constexpr OpDef kOps[] = {
+    {"Conv Conv2D Conv3D", Convolution<Convolve>},
+    {"DepthwiseConv2dNative", Convolution<ConvolveDepthwise>},
+    {"Conv2DBackpropInput", TransposedConvolution<4>},
+    {"Conv3DBackpropInputV2", TransposedConvolution<5>},
+    {"MaxPool MaxPoolV2", Pool<MaxPool, 4>},
+    {"MaxPool3D", Pool<MaxPool, 5>},
+    {"AvgPool", Pool<AveragePool, 4>},
+    {"AvgPool3D", Pool<AveragePool, 5>},
+    {"BiasAdd BiasAddV1", BiasAdd},
+    {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", BatchNorm,
+     "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"},
+    {"BatchNormWithGlobalNormalization", GlobalBatchNorm},
+    {"LRN", LocalResponseNorm},
+    {"Softmax", [](const Call& op) -> Results { return Softmax(op[0]); }},
+    {"LogSoftmax", [](const Call& op) -> Results { return LogSoftmax(op[0]); }},
+    {"SoftmaxCrossEntropyWithLogits", [](const Call& op) { return CrossEntropy(op[0], op[1]); },
+     "loss backprop"},
+    {"SparseSoftmaxCrossEntropyWithLogits", SparseCrossEntropy, "loss backprop"},
+};
+
+}  // namespace
+
+OpTable NetworkOps() { return kOps; }
+
+}  // namespace vivace::tensorflow

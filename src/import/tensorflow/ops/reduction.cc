@@ -1,0 +1,120 @@
+#include "import/tensorflow/ops/families.h"
+#include "ops/bins.h"
+#include "ops/sort.h"
+
+namespace vivace::tensorflow {
+namespace {
+
+// `tf.reduce_sum(x)` of a tensor whose rank is open names its axes as range(rank(x)).
+bool AreAllAxes(Value axes, Value x) {
+  const auto source = [](Value value) {
+    while (value.node().As<CastOp>() || value.node().As<GatherOp>()) value = value.node().input(0);
+    return value;
+  };
+  const Node& range = axes.node();
+  if (range.op->name() != "Range" || !IsLiteral(range.input(0), 0) || !IsLiteral(range.input(2), 1))
+    return false;
+  const Node& rank = source(range.input(1)).node();
+  return rank.As<ShapeOfOp>() && rank.input(0).node().As<ShapeOfOp>() &&
+         rank.input(0).node().input(0) == x;
+}
+
+template <ReduceFn kFn>
+Results Over(const Call& op) {
+  const Value x = op[0];
+  if (AreAllAxes(op[1], x)) return ReduceAll(kFn, x, op.Flag("keep_dims"));
+  return Reduce(kFn, x, op.KnownSizes(1), op.Flag("keep_dims"));
+}
+
+Results EuclideanNorm(const Call& op) {
+  return Sqrt(Sum(Square(op[0]), op.KnownSizes(1), op.Flag("keep_dims")));
+}
+
+template <Value (*kFind)(Value, int)>
+Results Position(const Call& op) {
+  return AsAsked(op, "output_type", kFind(op[0], op.KnownAxis(1)), DType::kInt64);
+}
+
+template <ReduceFn kFn>
+Results Running(const Call& op) {
+  return Scan(kFn, op[0], op.KnownAxis(1), {op.Flag("exclusive"), op.Flag("reverse")});
+}
+
+// Always sorted: without `sorted` any order will do.
+Results Top(const Call& op) {
+  const Ranking top = TopK(op[0], op.count() > 1 ? op[1] : Int(op.Int("k")));
+  return {top.values, AsAsked(op, "index_type", top.indices)};
+}
+
+Results NthElement(const Call& op) {
+  return At(TopK(op[0], op.Int64(1) + 1, op.Flag("reverse")).values, -1, -1);
+}
+
+// A tie with the k-th counts as within. A target that is out of range or not finite does not.
+Results InTopK(const Call& op) {
+  const Value scores = op.Ranked(0, 2);
+  const Value is_target = OneHot(op[1], SizeOf(scores, 1));
+  const Value own = Sum(Select(is_target, scores, Like(scores, 0)), {1}, true);
+  const Value better = Sum(Cast(Greater(scores, own), DType::kInt64), {1});
+  const Value finite = Reduce(ReduceFn::kMin, Equal(scores - scores, Like(scores, 0)), {1});
+  return And(And(Reduce(ReduceFn::kMax, is_target, {1}), finite),
+             Less(better, op.count() > 2 ? op.Int64(2) : Int(op.Int("k"))));
+}
+
+template <bool kRight>
+Results Bound(const Call& op) {
+  return AsAsked(op, "out_type", SearchSorted(op[0], op[1], kRight));
+}
+
+Results UniqueRows(const Call& op) {
+  const Shape axes = op.count() > 1 ? op.KnownSizes(1) : Shape();
+  const int axis = axes.empty() ? 0 : op.KnownAxis(1);
+  const Distinct distinct = Unique(axes.empty() ? op.Ranked(0, 1) : MoveAxis(op[0], axis, 0));
+  return {MoveAxis(distinct.values, 0, axis), AsAsked(op, "out_idx", distinct.indices),
+          AsAsked(op, "out_idx", distinct.counts)};
+}
+
+Results ListDiff(const Call& op) {
+  const Value found =
+      Reduce(ReduceFn::kMax, Equal(ExpandDims(op.Ranked(0, 1), 1), op.Ranked(1, 1)), {1});
+  const Value kept = Column(Where(Not(found)), 0);
+  return {Gather(op[0], kept), AsAsked(op, "out_idx", kept)};
+}
+
+Results CountFlat(const Call& op) {
+  return Bincount(Flat(op[0]), op[1], {op[2].dtype(), Flat(op[2])});
+}
+
+Results CountRows(const Call& op) {
+  return Bincount(op[0], op[1], {op[2].dtype(), op[2], op.Flag("binary_output")});
+}
+
+constexpr OpDef kOps[] = {
+    {"Sum", Over<ReduceFn::kSum>},
+    {"Mean", Over<ReduceFn::kMean>},
+    {"Prod", Over<ReduceFn::kProduct>},
+    {"Min All", Over<ReduceFn::kMin>},
+    {"Max Any", Over<ReduceFn::kMax>},
+    {"EuclideanNorm", EuclideanNorm},
+    {"L2Loss",
+     [](const Call& op) -> Results { return ReduceAll(ReduceFn::kSum, Square(op[0])) / 2; }},
+    {"ArgMax", Position<ArgMax>},
+    {"ArgMin", Position<ArgMin>},
+    {"Cumsum", Running<ReduceFn::kSum>},
+    {"Cumprod", Running<ReduceFn::kProduct>},
+    {"TopK TopKV2", Top, "values indices"},
+    {"NthElement", NthElement},
+    {"InTopK InTopKV2", InTopK},
+    {"LowerBound", Bound<false>},
+    {"UpperBound", Bound<true>},
+    {"Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2", UniqueRows, "y idx count"},
+    {"ListDiff", ListDiff, "out idx"},
+    {"Bincount", CountFlat},
+    {"DenseBincount", CountRows},
+};
+
+}  // namespace
+
+OpTable ReductionOps() { return kOps; }
+
+}  // namespace vivace::tensorflow

@@ -1,0 +1,91 @@
+#include "import/tensorflow/ops/families.h"
+#include "import/tensorflow/vocabulary.h"
+
+namespace vivace::tensorflow {
+namespace {
+
+Results Declare(const Call& op) {
+  Resource& table = ResourceOf(op);
+  if (!table.fill) {
+    Shape no_values = op.DeclaredShape("value_shape").value_or(Shape());
+    no_values.Insert(0, 0);
+    table.key_dtype = op.Type("key_dtype");
+    table.value_dtype = op.Type("value_dtype");
+    if (op.node().op.starts_with("Mutable")) {
+      table.fill = [&table, no_values] {
+        return LookupTable(Tensor::Zeros(table.key_dtype, {0}),
+                           Tensor::Zeros(table.value_dtype, no_values));
+      };
+    }
+  }
+  return {&table};
+}
+
+Resource& TableToFill(const Call& op) {
+  if (!op.context().initializing()) Fail<UnsupportedError>("it changes a table in each call");
+  op.resource(0).table = nullptr;
+  return op.resource(0);
+}
+
+Results FillFromTensors(const Call& op) {
+  Resource& table = TableToFill(op);
+  // What is in the checkpoint stays there until the table is needed.
+  const auto deferred = [&](int i) -> std::function<Tensor()> {
+    const auto* stored = std::get_if<Stored>(&op.item(i));
+    if (stored == nullptr) return [known = op.Known(i)] { return known; };
+    return [&store = op.context().store(), key = stored->key] { return store.ReadTensor(key); };
+  };
+  table.fill = [keys = deferred(1), values = deferred(2)] { return LookupTable(keys(), values()); };
+  return {};
+}
+
+Results FillFromFile(const Call& op) {
+  Resource& table = TableToFill(op);
+  const std::vector<std::string> paths = op.KnownTexts(1);
+  const std::string delimiter = op.Text("delimiter", "\t");
+  if (paths.size() != 1 || delimiter.size() != 1)
+    Fail<InputError>("it needs one file and one delimiter");
+  const VocabularyFormat format = {delimiter[0], op.Int("vocab_size", -1), op.Int("offset", 0)};
+  table.fill = [&table, &store = op.context().store(), path = paths[0], format,
+                keys = op.Int("key_index"), values = op.Int("value_index")] {
+    const std::string_view text = store.ReadAsset(path);
+    try {
+      return LookupTable(ReadVocabulary(text, format, keys, table.key_dtype),
+                         ReadVocabulary(text, format, values, table.value_dtype));
+    } catch (const Error&) {
+      RethrowWithContext(Quote(path));
+    }
+  };
+  return {};
+}
+
+const std::shared_ptr<const LookupTable>& Contents(const Call& op) {
+  Resource& table = op.resource(0);
+  if (table.refusal) throw table.refusal;
+  if (!table.fill) Fail<UnsupportedError>("nothing in the file fills table {}", Quote(table.name));
+  if (!table.table) table.table = std::make_shared<LookupTable>(table.fill());
+  return table.table;
+}
+
+constexpr OpDef kOps[] = {
+    {"HashTable HashTableV2 MutableHashTable MutableHashTableV2 MutableHashTableOfTensors "
+     "MutableHashTableOfTensorsV2",
+     Declare},
+    {"InitializeTable InitializeTableV2 LookupTableImport LookupTableImportV2",
+     FillFromTensors,
+     {},
+     OpDef::kEffect},
+    {"InitializeTableFromTextFile InitializeTableFromTextFileV2", FillFromFile, {}, OpDef::kEffect},
+    {"LookupTableFind LookupTableFindV2",
+     [](const Call& op) -> Results { return Lookup(Contents(op), op[1], op[2]); }},
+    {"LookupTableSize LookupTableSizeV2",
+     [](const Call& op) -> Results { return LookupSize(*Contents(op)); }},
+    {"LookupTableExport LookupTableExportV2",
+     [](const Call& op) -> Results { return LookupExport(*Contents(op)); }, "keys values"},
+};
+
+}  // namespace
+
+OpTable TableOps() { return kOps; }
+
+}  // namespace vivace::tensorflow

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "image/decode.h"
+
+namespace vivace {
+
+// One string that holds a JPEG, PNG or BMP file, as (height, width, channels) of uint8, uint16, or
+// float32 from 0 to 1. The dtype decides `options.wide`.
+Value DecodeImage(Value file, DType dtype, const DecodeOptions& options);
+
+// Samples float32 pictures of shape (batch, height, width, channels) as TensorFlow's CropAndResize.
+// Each row of `boxes` is two corners (y, x, y, x), from 0 to 1 between the centres of the outermost
+// pixels, in the picture that `sources` names. `size` is the height and width of each crop. A
+// sample that falls outside is `outside`.
+Value CropAndResize(Value pictures, Value boxes, Value sources, Value size, bool nearest,
+                    float outside);
+
+}  // namespace vivace
