@@ -87,9 +87,9 @@ Checkpoint::Checkpoint(const Folder& folder, std::string prefix) : prefix_(std::
     if (!folder.Has(file)) Fail<FormatError>("{} is missing. Copy the whole folder.", file);
     return folder.Open(file);
   };
-  index_ = open(prefix_ + ".index").ReadAll();
+  const std::string index = open(prefix_ + ".index").ReadAll();
   try {
-    entries_ = ReadSortedTable(index_);
+    entries_ = ReadSortedTable(index);
   } catch (const Error&) {
     RethrowWithContext(prefix_ + ".index");
   }

@@ -17,8 +17,6 @@ class Checkpoint {
  public:
   // Reads the index, and checks that every shard is there in full.
   Checkpoint(const Folder& folder, std::string prefix);
-  Checkpoint(const Checkpoint&) = delete;
-  Checkpoint& operator=(const Checkpoint&) = delete;
 
   bool Has(std::string_view name) const { return !name.empty() && entries_.contains(name); }
   // The whole tensor, also if it was saved in slices, after checking its CRC.
@@ -31,8 +29,8 @@ class Checkpoint {
   Tensor JoinSlices(Proto entry, std::string_view name) const;
 
   std::string prefix_;
-  std::string index_;
-  std::map<std::string, std::string_view, std::less<>> entries_;
+
+  std::map<std::string, std::string, std::less<>> entries_;
   int64_t shard_count_ = 0;
   std::vector<Blob> shards_;
 };

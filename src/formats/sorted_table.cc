@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "base/function_ref.h"
 #include "formats/crc32c.h"
+#include "formats/snappy.h"
 
 namespace vivace {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr std::string_view kWhat = "the table";
 
 // Follows the offset and size that `handle` reads next.
-std::string_view ReadBlock(std::string_view table, ByteReader& handle) {
+std::string ReadBlock(std::string_view table, ByteReader& handle) {
   ByteReader reader(table, kWhat);
   reader.Seek(handle.ReadVarint());
   const std::string_view block = reader.Take(handle.ReadVarint());
@@ -19,8 +20,7 @@ std::string_view ReadBlock(std::string_view table, ByteReader& handle) {
   if (reader.Read<uint32_t>() != MaskedCrc(Crc32c(compression, Crc32c(block)))) {
     Fail<FormatError>("it is damaged: a checksum does not match");
   }
-  if (compression[0] != 0) Fail<UnsupportedError>("it is compressed");
-  return block;
+  return compression[0] == 0 ? std::string(block) : Unsnappy(block);
 }
 
 // Each key is stored as how much it shares with the one before, and the rest.
@@ -45,7 +45,7 @@ void ForEachEntry(std::string_view block,
 
 }  // namespace
 
-std::map<std::string, std::string_view, std::less<>> ReadSortedTable(std::string_view bytes) {
+std::map<std::string, std::string, std::less<>> ReadSortedTable(std::string_view bytes) {
   constexpr size_t kFooterSize = 48;
   if (bytes.size() < kFooterSize || !bytes.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb")) {
     Fail<FormatError>("it is cut short, or is not a checkpoint's index");
@@ -53,7 +53,7 @@ std::map<std::string, std::string_view, std::less<>> ReadSortedTable(std::string
   ByteReader footer(bytes.substr(bytes.size() - kFooterSize), kWhat);
   ReadBlock(bytes, footer);  // Of filters, which a full read does not need.
 
-  std::map<std::string, std::string_view, std::less<>> table;
+  std::map<std::string, std::string, std::less<>> table;
   ForEachEntry(ReadBlock(bytes, footer), [&](const std::string& /*last*/, std::string_view place) {
     ByteReader handle(place, kWhat);
     ForEachEntry(ReadBlock(bytes, handle), [&](const std::string& key, std::string_view value) {

@@ -6,8 +6,8 @@
 
 namespace vivace {
 
-// The entries of a table in LevelDB's format, uncompressed, as a checkpoint's index is. The values
-// are views of `bytes`. Throws FormatError, also if a checksum does not match.
-std::map<std::string, std::string_view, std::less<>> ReadSortedTable(std::string_view bytes);
+// The entries of a table in LevelDB's format, as a checkpoint's index is. Throws FormatError, also
+// if a checksum does not match.
+std::map<std::string, std::string, std::less<>> ReadSortedTable(std::string_view bytes);
 
 }  // namespace vivace

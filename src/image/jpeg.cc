@@ -1,8 +1,11 @@
-#include <jerror.h>
-#include <jpeglib.h>
-
 #include <csetjmp>
+
+// Each of these needs the one before.
+// clang-format off
 #include <cstdio>
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
 
 #include "base/fail.h"
 #include "image/decode.h"

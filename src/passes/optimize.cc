@@ -7,7 +7,8 @@ namespace vivace {
 namespace {
 
 constexpr Rewriter::Rule kSimplify[] = {
-    DropIdentity, MergeCasts, MergeTransposes, DropBroadcast, RecognizeActivation, TrimRecurrent,
+    DropIdentity,       MergeCasts,     MergeTransposes, DropBroadcast, RecognizeActivation,
+    RecognizeRecurrent, MergeReversals, TakeLastState,   TrimRecurrent,
 };
 
 // These come second, because a fused node hides its parts from the rules above.

@@ -24,6 +24,13 @@ bool FuseScaleShift(Node& node, Rewriter& rewriter);
 bool FuseLayerNormAffine(Node& node, Rewriter& rewriter);
 bool RecognizeActivation(Node& node, Rewriter& rewriter);
 
+// recognize_recurrent.cc: a loop whose body computes a recurrent cell becomes one op.
+bool RecognizeRecurrent(Node& node, Rewriter& rewriter);
+
+// sequences.cc: what is left around such a loop.
+bool MergeReversals(Node& node, Rewriter& rewriter);
+bool TakeLastState(Node& node, Rewriter& rewriter);
+
 // fuse_recurrent.cc
 bool TrimRecurrent(Node& node, Rewriter& rewriter);
 bool JoinDirections(Node& node, Rewriter& rewriter);
