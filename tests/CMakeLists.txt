@@ -19,3 +19,13 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 add_subdirectory(lite)
+
+if(TARGET vivace)
+  enable_language(C)
+  add_executable(abi_test c/abi_test.c)
+  target_link_libraries(abi_test PRIVATE vivace m)
+  add_test(NAME c COMMAND abi_test WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  add_test(NAME exported_symbols
+           COMMAND c/exported_symbols.sh $<TARGET_FILE:vivace> c/exported_symbols.txt
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endif()
