@@ -70,6 +70,7 @@ std::string Canonical(std::string name) {
 }
 
 const FunctionKind* Find(std::string_view dotted) {
+  if (dotted == "tf.compat.v1.where") return Find("raw.Select");  // It does not broadcast.
   const std::string name = Canonical(std::string(dotted));
   if (const auto exact = Kinds().find(name); exact != Kinds().end()) return exact->second;
   const size_t dot = name.find('.');
@@ -96,10 +97,14 @@ Object::Items Bind(std::string_view parameters, Arguments arguments) {
     const std::vector<std::string_view> halves = Words(parameter, '=');
     const std::vector<std::string_view> names = Words(halves[0], '|');
     Object value = halves.size() > 1 ? Object::FromJson(Json::Parse(halves[1])) : Object();
-    if (next != arguments.positional.end()) value = *next++;
+    const bool is_positional = next != arguments.positional.end();
+    if (is_positional) value = *next++;
     std::erase_if(arguments.keywords, [&](const auto& keyword) {
       const bool matches = std::find(names.begin(), names.end(), keyword.first) != names.end();
-      if (matches && (!keyword.second.is_none() || keyword.first == names[0]))
+      if (matches && is_positional && !keyword.second.is_none()) {
+        Fail<UnsupportedError>("it is not computed with its arguments in this order");
+      }
+      if (matches && !is_positional && (!keyword.second.is_none() || keyword.first == names[0]))
         value = keyword.second;
       return matches;
     });
@@ -183,7 +188,7 @@ Values Promoted(const Object::Items& operands) {
     dtype = Wider(dtype.value_or(DType::kBool), operand.tensor().value.dtype());
   }
   for (const Object& operand : operands) {
-    if (operand.is_tensor() || (dtype && IsFloat(*dtype))) continue;
+    if (operand.is_tensor() || (dtype && (IsFloat(*dtype) || operand.Flatten().empty()))) continue;
     const DType natural = operand.ToValue().dtype();
     if (!dtype || dtype == DType::kBool || IsFloat(natural)) dtype = natural;
   }

@@ -10,11 +10,14 @@
 namespace vivace::keras {
 namespace {
 
-Shape DeclaredIn(const Object& sizes) {
+Shape DeclaredIn(const Object& sizes, std::string_view input) {
   Shape shape;
   for (const Object& size : sizes.items()) {
+    if (!size.is_none() && (size.kind() != Object::kInt || size.AsInt() < 0)) {
+      Fail<FormatError>("axis {} of input {} is neither a size nor null", shape.size(),
+                        Quote(input));
+    }
     shape.push_back(size.Or(kAnySize).AsInt());
-    if (shape.back() < kAnySize) Fail<FormatError>("an input has an axis of size {}", shape.back());
   }
   return shape;
 }
@@ -30,7 +33,7 @@ TensorSpec SpecFrom(const Layer& layer, std::string name, const Object& shape) {
   }
   const Object dtype = layer.Option("dtype");
   TensorSpec spec{std::move(name), dtype.is_string() ? dtype.AsDType() : layer.dtype()};
-  if (!shape.is_none()) spec.shape = DeclaredIn(shape);
+  if (!shape.is_none()) spec.shape = DeclaredIn(shape, spec.name);
   if (layer.class_name() == "InputLayer" && layer.Option("ragged", false)) {
     // As in Keras, the axes up to the last one of unknown size are ragged.
     for (int axis = 1; spec.shape && axis < spec.shape->size(); ++axis) {

@@ -10,6 +10,16 @@
 namespace vivace::keras {
 namespace {
 
+// Reads an option with `accessor`, and names it if it is of the wrong kind.
+template <typename T, typename Accessor>
+T Read(const Layer& layer, std::string_view key, Object fallback, Accessor accessor) {
+  try {
+    return (layer.Option(key).Or(std::move(fallback)).*accessor)();
+  } catch (const Error&) {
+    RethrowWithContext(key);
+  }
+}
+
 std::string NameIn(const Json& entry) {
   for (const Json& name : {entry["name"], entry["config"]["name"], entry.At("class_name")}) {
     if (name.is_string()) return name.AsString();
@@ -68,23 +78,23 @@ void Layer::ReadPolicy() {
 bool Layer::is_model() const { return kind_ != nullptr && (kind_->traits & LayerKind::kModel); }
 
 bool Layer::Option(std::string_view key, bool fallback) const {
-  return Option(key).Or(fallback).AsBool();
+  return Read<bool>(*this, key, fallback, &Object::AsBool);
 }
 int64_t Layer::Option(std::string_view key, int fallback) const {
-  return Option(key).Or(fallback).AsInt();
+  return Read<int64_t>(*this, key, fallback, &Object::AsInt);
 }
 double Layer::Option(std::string_view key, double fallback) const {
-  return Option(key).Or(fallback).AsDouble();
+  return Read<double>(*this, key, fallback, &Object::AsDouble);
 }
 std::string Layer::Option(std::string_view key, const char* fallback) const {
-  return Option(key).Or(fallback).AsString();
+  return Read<std::string>(*this, key, fallback, &Object::AsString);
 }
 
 int64_t Layer::Count(std::string_view key) const { return Counts(key, 1)[0]; }
 
 Shape Layer::Counts(std::string_view key, int count) const {
   const Json& option = config()[key];
-  std::vector<int64_t> numbers = option.is_null() ? std::vector<int64_t>() : Option(key).AsInts();
+  std::vector<int64_t> numbers = Read<std::vector<int64_t>>(*this, key, 0, &Object::AsInts);
   if (numbers.size() == 1) numbers.assign(count, int64_t{numbers[0]});
   std::erase_if(numbers, [](int64_t number) { return number < 1 || number > INT32_MAX; });
   if (std::ssize(numbers) != count) {

@@ -179,7 +179,7 @@ constexpr FunctionKind kFunctions[] = {
     {"clip tf.clip_by_value", "x|t x_min|min_value|clip_value_min x_max|max_value|clip_value_max",
      Clip},
     {"where tf.where_v2 raw.SelectV2", "condition x|x1 y|x2", Choose},
-    {"K.switch raw.Select", "condition then_expression else_expression", ChooseRows},
+    {"K.switch raw.Select", "condition then_expression|x else_expression|y", ChooseRows},
     {"cast K.cast_to_floatx", "x dtype|DstT", CastTo},
 };
 

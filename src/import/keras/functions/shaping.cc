@@ -194,6 +194,11 @@ constexpr FunctionKind kFunctions[] = {
     {"repeat K.repeat_elements", "x|input repeats|rep axis", RepeatFunction},
     {"K.repeat", "x n", RepeatRows},
     {"pad", "x|tensor paddings|pad_width mode=\"constant\" constant_values", PadFunction},
+    {"raw.MirrorPad", "x paddings mode fill", PadFunction},
+    {"raw.PadV2", "x paddings fill",
+     [](const Call& call) {
+       return PadFunction({{call[0], call[1], "constant", call[2]}});
+     }},
     {"reverse ops.flip raw.ReverseV2", "x|tensor axis|axes", Flip},
     {"roll", "x|input shift axis", Roll},
     {"broadcast_to", "x|input shape", BroadcastFunction},

@@ -6,6 +6,7 @@
 #include "import/keras/function_table.h"
 #include "import/keras/layers/common.h"
 #include "import/keras/ragged.h"
+#include "text/base64.h"
 
 // The layers that Keras makes when a function is called on a model's tensors.
 namespace vivace::keras {
@@ -101,6 +102,15 @@ Object RaggedMember(Layer& layer, const Arguments& given) {
   Fail<UnsupportedError>("{} is not computed", Quote(member.AsString()));
 }
 
+// The usual layout stands for None, which every function takes.
+Object DecodeText(std::string_view base64) {
+  TextPool pool;
+  TextWriter writer(pool);
+  AppendFromBase64(base64, writer);
+  const std::string text(writer.Finish());
+  return text == "NHWC" ? Object() : text;
+}
+
 // An AttrValue in protobuf's JSON, where a 64-bit integer is a string.
 Object DecodeAttribute(const Json& attribute) {
   const auto integers = [](const Json& json) {
@@ -112,8 +122,7 @@ Object DecodeAttribute(const Json& attribute) {
   if (attribute.Find("list"))
     return attribute["list"].Find("i") ? integers(attribute["list"]["i"]) : Object();
   if (attribute.Find("i")) return integers(attribute["i"]);
-  if (attribute.Find("s"))
-    return attribute["s"] == "TkhXQw==" ? Object() : Object::FromJson(attribute["s"]);  // NHWC.
+  if (attribute.Find("s")) return DecodeText(attribute["s"].AsString());
   if (!attribute.Find("type"))
     return Object::FromJson(attribute.Find("b") ? attribute["b"] : attribute["f"]);
   std::string dtype = attribute["type"].AsString();
