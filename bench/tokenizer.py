@@ -1,4 +1,4 @@
-"""Times vivace's tokenizer and padding beside Keras's. Run it where both are installed, with Keras 2.
+"""Times vivace's tokenizer and padding beside Keras 2's. Run it where both are installed.
 
 The texts are made up: words of 1 to 14 letters, drawn by Zipf's law, with capitals and punctuation.
 """

@@ -1,5 +1,6 @@
 #include "text/word_encoder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/fail.h"
@@ -69,16 +70,22 @@ void WordEncoder::AppendIds(std::span<const std::string_view> words,
                             std::vector<int32_t>& ids) const {
   int32_t found[KeyIndex::kBatch];
   words_.Find(words, found);
-  size_t count = 0;
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (!options_.unknown && found[i] == KeyIndex::kAbsent) {
-      Fail<InputError>("the word {} is not known, and the oov_token has no id", Quote(words[i]));
-    }
-    const int32_t id = ids_[found[i] + 1];
-    found[count] = id;
-    count += id != kDrop ? 1 : 0;
+  int32_t* const end = found + words.size();
+  if (const int32_t* absent = options_.unknown ? end : std::find(found, end, KeyIndex::kAbsent);
+      absent != end) {
+    Fail<InputError>("the word {} is not known, and the oov_token has no id",
+                     Quote(words[absent - found]));
   }
-  ids.insert(ids.end(), found, found + count);
+  for (int32_t* at = found; at != end; ++at) *at = ids_[*at + 1];
+  int32_t* kept = end;
+  if (ids_[0] == kDrop) {
+    kept = found;
+    for (const int32_t id : std::span(found, end)) {
+      *kept = id;
+      kept += id != kDrop ? 1 : 0;  // Whether a word is known cannot be predicted.
+    }
+  }
+  ids.insert(ids.end(), found, kept);
 }
 
 void WordEncoder::AppendText(std::string_view text, std::vector<int32_t>& ids) const {

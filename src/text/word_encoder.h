@@ -27,7 +27,8 @@ class WordEncoder {
     std::optional<int32_t> unknown = kDrop;
   };
 
-  // `ids` has an entry for each of `words`, a vector of strings.
+  // `ids` has an entry for each of `words`, a vector of strings. One may be kDrop only if unknown
+  // words are dropped, or have no id.
   WordEncoder(Options options, Tensor words, std::vector<int32_t> ids);
 
   void AppendText(std::string_view text, std::vector<int32_t>& ids) const;

@@ -95,25 +95,28 @@ class BoundTokenizer {
     rows.ends.clear();
   }
 
+  // The ints are fetched in a pass of their own, so that their cache misses overlap.
   nb::object ListOf(std::span<const int32_t> ids) {
     nb::object list = Checked(PyList_New(std::ssize(ids)));
-    for (Py_ssize_t i = 0; const int32_t id : ids) {
-      const bool is_kept = id < std::ssize(numbers_) && numbers_[id].is_valid();
-      PyList_SET_ITEM(list.ptr(), i++, is_kept ? Py_NewRef(numbers_[id].ptr()) : NewNumber(id));
+    PyObject** items = PySequence_Fast_ITEMS(list.ptr());
+    for (const int32_t id : ids) {
+      if (id >= std::ssize(numbers_) || !numbers_[id].is_valid()) Keep(id);
+      if (id < kMostKept) __builtin_prefetch(numbers_[id].ptr());
+    }
+    for (const int32_t id : ids) {
+      *items++ = id < kMostKept ? Py_NewRef(numbers_[id].ptr())
+                                : Checked(PyLong_FromLong(id)).release().ptr();
     }
     return list;
   }
 
-  PyObject* NewNumber(int32_t id) {
-    constexpr int32_t kMostKept = 1 << 20;
-    nb::object number = Checked(PyLong_FromLong(id));
-    if (id < kMostKept) {
-      if (id >= std::ssize(numbers_)) numbers_.resize(id + 1);
-      numbers_[id] = number;
-    }
-    return number.release().ptr();
+  void Keep(int32_t id) {
+    if (id >= kMostKept) return;
+    if (id >= std::ssize(numbers_)) numbers_.resize(id + 1);
+    numbers_[id] = Checked(PyLong_FromLong(id));
   }
 
+  static constexpr int32_t kMostKept = 1 << 20;
   Tokenizer tokenizer_;
   // The int of each id met so far: making one takes longer than finding its word does.
   std::vector<nb::object> numbers_;

@@ -1,7 +1,7 @@
 """Keras 2's text preprocessing, for models that take ids.
 
 >>> tokenizer = vivace.text.Tokenizer.load("tokenizer.pickle")  # doctest: +SKIP
->>> ids = vivace.text.pad_sequences(tokenizer.texts_to_sequences(texts), maxlen=50)  # doctest: +SKIP
+>>> vivace.text.pad_sequences(tokenizer.texts_to_sequences(texts), maxlen=50)  # doctest: +SKIP
 """
 
 import json
