@@ -9,11 +9,20 @@
 namespace vivace {
 namespace {
 
+// Whether `value` is there before anything is computed, as a state that is read first of all is.
+bool IsThereAtStart(Value value) {
+  if (!value || value.is_constant() || value.node().As<InputOp>()) return true;
+  for (const auto& node : value.node().graph->nodes) {
+    if (!node->inputs.empty()) break;
+    if (node.get() == &value.node()) return true;
+  }
+  return false;
+}
+
 // Whether a direction's own inputs are there before any other node runs, so that it can move up.
 bool CanRunEarlier(const Node& node) {
-  return std::all_of(
-      node.inputs.begin() + RecurrentOp::kSharedInputs, node.inputs.end(),
-      [](Value input) { return !input || input.is_constant() || input.node().As<InputOp>(); });
+  return std::all_of(node.inputs.begin() + RecurrentOp::kSharedInputs, node.inputs.end(),
+                     IsThereAtStart);
 }
 
 bool CanJoin(const Node& first, const Node& second) {

@@ -1,6 +1,7 @@
 """vivace.load on the .tflite files that fixtures/make_tflite.py describes."""
 
 import contextlib
+import math
 import pickle
 from pathlib import Path
 
@@ -63,6 +64,11 @@ def test_takes_roles_from_the_metadata_and_does_without_absent_labels():
     model = load("named_outputs")
     assert (model.labels, model.detector_outputs) == ([], {"scores": "t2", "boxes": "t3"})
     assert load("dense").detector_outputs == {}
+
+
+def test_computes_an_op_borrowed_from_tensorflow():
+    x = [-1.0, 0.2, 0.7]
+    np.testing.assert_allclose(load("flex")(x), [*map(math.erf, x)], rtol=1e-6)
 
 
 def test_names_every_op_that_it_lacks():

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "import/tensorflow/import.h"
 #include "import/tflite/coverage.h"
 
 namespace vivace::tflite {
@@ -26,6 +27,10 @@ const Converters& ConvertersOf(bool custom) {
 }
 
 std::optional<OpKind::Converter> Find(const Operator& op) {
+  constexpr std::string_view kFlex = "Flex";
+  if (op.custom && op.name.starts_with(kFlex) && IsTensorFlowOp(op.name.substr(kFlex.size()))) {
+    return FlexOp;
+  }
   const Converters& converters = ConvertersOf(op.custom);
   const auto found = converters.find(op.name);
   return found != converters.end() ? std::optional(found->second) : std::nullopt;

@@ -37,6 +37,9 @@ OpTable RecurrentOps();
 OpTable ReductionOps();
 OpTable SlicingOps();
 
+// For a custom op named "Flex" and then as a TensorFlow op.
+Values FlexOp(Operation& op);
+
 // The operator's outputs. Throws UnsupportedError if no table has it.
 Values Convert(Operation& op);
 

@@ -58,26 +58,33 @@ Value TransposeConv(Operation& op) {
 }
 Value Conv3DTranspose(Operation& op) { return TransposedConvolution<schema::Conv3D>(op, {}); }
 
-Shape TapsOf(const schema::Pool2D& options) { return {options.filter_h(), options.filter_w()}; }
+// A window of twice the picture's size covers all of it from anywhere, as a wider one does.
+Shape TapsOf(const Operation& op) {
+  const auto& options = op.Options<schema::Pool2D>();
+  Shape taps = {options.filter_h(), options.filter_w()};
+  for (int axis = 0; axis < taps.size(); ++axis) {
+    const Dim widest = op.Input(0).dim(1 + axis) * 2 + 1;
+    if (widest.known()) taps[axis] = std::min(taps[axis], widest.value());
+  }
+  return taps;
+}
 
 Value AveragePool2D(Operation& op) {
   const auto& options = op.Options<schema::Pool2D>();
-  return Activate(AveragePool(op.Real(0), TapsOf(options), WindowOf(options)),
-                  options.activation());
+  return Activate(AveragePool(op.Real(0), TapsOf(op), WindowOf(options)), options.activation());
 }
 
 Value MaxPool2D(Operation& op) {
   const auto& options = op.Options<schema::Pool2D>();
   const bool only_picks = options.activation() == schema::FusedActivation::NONE &&
                           op.InputInfo(0).quantization == op.OutputInfo().quantization;
-  return Activate(
-      MaxPool(only_picks ? op.Input(0) : op.Real(0), TapsOf(options), WindowOf(options)),
-      options.activation());
+  return Activate(MaxPool(only_picks ? op.Input(0) : op.Real(0), TapsOf(op), WindowOf(options)),
+                  options.activation());
 }
 
 Value L2Pool2D(Operation& op) {
   const auto& options = op.Options<schema::Pool2D>();
-  return Activate(Sqrt(AveragePool(Square(op.Real(0)), TapsOf(options), WindowOf(options))),
+  return Activate(Sqrt(AveragePool(Square(op.Real(0)), TapsOf(op), WindowOf(options))),
                   options.activation());
 }
 

@@ -1,9 +1,10 @@
-// The custom ops that many published models use: the end of an SSD detector, and MediaPipe's.
+// Custom ops: the end of an SSD detector, MediaPipe's, and those borrowed from TensorFlow.
 
 #include <flatbuffers/flexbuffers.h>
 
 #include "base/byte_reader.h"
 #include "graph/builder.h"
+#include "import/tensorflow/import.h"
 #include "import/tflite/op_table.h"
 #include "ops/binary.h"
 #include "ops/convolution.h"
@@ -14,13 +15,19 @@
 namespace vivace::tflite {
 namespace {
 
-Values DetectionPostProcess(Operation& op) {
+// The op's options, verified as a FlexBuffer and aligned.
+std::vector<uint8_t> FlexOptions(const Operation& op) {
   const std::string_view stored = op.info().custom_options;
-  const std::vector<uint8_t> bytes(stored.begin(), stored.end());  // Aligned.
+  std::vector<uint8_t> bytes(stored.begin(), stored.end());
   std::vector<uint8_t> visited;
   if (bytes.empty() || !flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited)) {
     Fail<FormatError>("its options are damaged");
   }
+  return bytes;
+}
+
+Values DetectionPostProcess(Operation& op) {
+  const std::vector<uint8_t> bytes = FlexOptions(op);
   const flexbuffers::Map options = flexbuffers::GetRoot(bytes).AsMap();
   const flexbuffers::Reference per_class = options["detections_per_class"];
   const Detector detector = {.classes = options["num_classes"].AsInt32(),
@@ -91,5 +98,12 @@ constexpr OpKind kOps[] = {
 }  // namespace
 
 OpTable CustomOps() { return kOps; }
+
+// Its options are the TensorFlow op's name and its NodeDef.
+Values FlexOp(Operation& op) {
+  const std::vector<uint8_t> bytes = FlexOptions(op);
+  const flexbuffers::String node = flexbuffers::GetRoot(bytes).AsVector()[1].AsString();
+  return ImportTensorFlowOp({node.c_str(), node.size()}, op.Inputs());
+}
 
 }  // namespace vivace::tflite
