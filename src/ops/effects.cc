@@ -78,6 +78,13 @@ void WriteVariable(int id, const Variable& variable, Value value) {
   EmitMany(op, {value}, {});
 }
 
+int VariableRead(const Node& node) {
+  if (const auto* read = node.As<ReadResizableOp>()) return read->id;
+  return node.As<ReadOp>() ? node.As<ReadOp>()->id : -1;
+}
+
+int VariableWritten(const Node& node) { return node.As<WriteOp>() ? node.As<WriteOp>()->id : -1; }
+
 void Assert(Value condition, std::string message) {
   RequireDType(condition, DType::kBool, "the condition");
   if (condition.literal() != nullptr && AllTrue(*condition.literal())) return;

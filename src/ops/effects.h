@@ -13,6 +13,10 @@ namespace vivace {
 Value ReadVariable(int id, const Variable& variable);
 void WriteVariable(int id, const Variable& variable, Value value);
 
+// The variable that a node reads, or writes, or else -1.
+int VariableRead(const Node& node);
+int VariableWritten(const Node& node);
+
 // Fails the call with an InputError that has this message, unless every element is true.
 void Assert(Value condition, std::string message);
 

@@ -40,6 +40,21 @@ struct RowIdsOp {
   }
 };
 
+struct RepeatedPositionsOp {
+  static constexpr OpTraits kTraits = {.name = "RepeatedPositions", .sized_by_data = true};
+
+  static void Infer(Inference& shapes) { shapes.Set(0, {Dim()}); }
+
+  static void Evaluate(Frame& frame) {
+    const TensorView& counts = frame.input(0);
+    const auto count = [&](int64_t i) { return std::max<int64_t>(IndexAt(counts, i), 0); };
+    Dim total = 0;
+    for (int64_t i = 0; i < counts.size(); ++i) total = total + count(i);
+    auto* out = frame.Allocate(0, {total.value()}).data<int64_t>();
+    for (int64_t i = 0; i < counts.size(); ++i) out = std::fill_n(out, count(i), i);
+  }
+};
+
 struct PadRowsOp {
   enum { kValues, kSplits, kRows, kWidth, kFill };
   static constexpr OpTraits kTraits = {.name = "PadRows", .shape_inputs = 1 << kRows | 1 << kWidth};
@@ -95,6 +110,10 @@ Value SplitsOfLengths(Value lengths) {
 
 Value RowIds(Value splits, Value count) {
   return Emit(RowIdsOp{}, {AsPositions(splits), AsSize(count)}, DType::kInt64);
+}
+
+Value RepeatedPositions(Value counts) {
+  return Emit(RepeatedPositionsOp{}, {AsIndex(counts)}, DType::kInt64);
 }
 
 RaggedRows Runs(Value starts, Value lengths) {

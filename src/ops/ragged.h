@@ -13,6 +13,9 @@ Value SplitsOfLengths(Value lengths);
 // The row of each of `count` values. Splits that do not rise from 0 to it are an InputError.
 Value RowIds(Value splits, Value count);
 
+// 0 as often as counts[0] says, then 1, and so on. A negative count is 0.
+Value RepeatedPositions(Value counts);
+
 // Row i is starts[i], starts[i] + 1, and so on, lengths[i] of them.
 RaggedRows Runs(Value starts, Value lengths);
 

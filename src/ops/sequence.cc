@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "graph/infer.h"
 #include "ops/arithmetic.h"
 #include "ops/binary.h"
 #include "ops/common.h"
@@ -78,6 +79,14 @@ Value Range(Value start, Value limit, Value step) {
 }
 
 Value Iota(Value count) { return Range(Scalar(0, count.dtype()), count, Scalar(1, count.dtype())); }
+
+Value CountOfIota(Value x) {
+  const Node& node = x.node();
+  const auto is = [&](int input, int64_t number) {
+    return KnownContents(node.input(input)) == Dims{number};
+  };
+  return node.As<IntegerRangeOp>() && is(0, 0) && is(2, 1) ? node.input(1) : Value();
+}
 
 Value OneHot(Value indices, Value depth) {
   indices = AsIndex(indices);

@@ -18,9 +18,10 @@ bool IsMatrix(Value value) {
 
 class Expander {
  public:
-  explicit Expander(LoopBody& body) : body_(body) {}
+  Expander(LoopBody& body, Value passed) : body_(body), passed_(passed) {}
 
   Affine Expand(Value value) {
+    if (value == passed_) value = value.node().input(0);
     const Node& node = value.node();
     std::optional<Affine> form;
     if (budget_-- > 0) {
@@ -102,11 +103,13 @@ class Expander {
   std::optional<Affine> Sum(const Node& node) {
     const Value result = node.output();
     Affine sum = {result.size(1), {}, Zeros(result)};
-    for (const Value operand : node.inputs) {
+    for (Value operand : node.inputs) {
       if (const Value bias = PerColumn(operand, result)) {
         sum.bias = sum.bias + bias;
         continue;
       }
+      // TensorFlow Lite adds a single row as a vector.
+      if (operand.ranked() && operand.rank() == 1) operand = BehindViews(operand);
       if (!Spans(operand, result)) return std::nullopt;
       const Affine part = Expand(operand);
       sum.terms.insert(sum.terms.end(), part.terms.begin(), part.terms.end());
@@ -125,14 +128,15 @@ class Expander {
   }
 
   LoopBody& body_;
+  Value passed_;
   int budget_ = 64;  // Of nodes. A gate has about ten.
 };
 
 }  // namespace
 
-std::optional<Affine> AsAffine(Value value, LoopBody& body) {
+std::optional<Affine> AsAffine(Value value, LoopBody& body, Value passed) {
   if (!IsMatrix(value)) return std::nullopt;
-  return Expander(body).Expand(value);
+  return Expander(body, passed).Expand(value);
 }
 
 }  // namespace vivace

@@ -20,7 +20,8 @@ struct Affine {
   Value bias;  // Outer, (width).
 };
 
-// Nothing unless `value` is a matrix of floats whose width is known.
-std::optional<Affine> AsAffine(Value value, LoopBody& body);
+// Nothing unless `value` is a matrix of floats whose width is known. `passed` is null, or the
+// result of an activation that is to be taken for its input.
+std::optional<Affine> AsAffine(Value value, LoopBody& body, Value passed = {});
 
 }  // namespace vivace

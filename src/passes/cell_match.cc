@@ -1,6 +1,7 @@
 #include "passes/cell_match.h"
 
 #include "ops/layout.h"
+#include "ops/slice.h"
 #include "ops/unary.h"
 #include "passes/affine.h"
 #include "passes/match.h"
@@ -25,16 +26,37 @@ Value OtherFactor(Value product, Value known) {
   return {};
 }
 
+// The x of relu6(x + 3) / 6, which is how Keras 3 writes a hard sigmoid. Else null.
+Value HardSigmoidInput(Value value) {
+  if (!IsPlain(value.node(), BinaryFn::kDiv) || UniformValue(value.node().input(1)) != 6) return {};
+  const Node& clamp = value.node().input(0).node();
+  if (!clamp.As<ActivateOp>() || clamp.As<ActivateOp>()->activation != Activation::Clamp(0, 6))
+    return {};
+  const Node& sum = clamp.input(0).node();
+  return IsPlain(sum, BinaryFn::kAdd) && UniformValue(sum.input(1)) == 3 ? sum.input(0) : Value();
+}
+
+// An activation and its input. A slice of an activated tensor counts too: AsAffine then looks
+// through the activation that `passed` names.
 struct Activated {
   explicit Activated(Value value) : input(value) {
     if (const auto* op = value.node().As<ActivateOp>()) {
       activation = op->activation;
       input = value.node().input(0);
+    } else if (const Value scaled = HardSigmoidInput(value)) {
+      activation = Activation::HardSigmoid(1.0 / 6);
+      input = scaled;
+    } else if (value.node().As<SliceOp>() && value.node().input(0).node().As<ActivateOp>()) {
+      passed = value.node().input(0);
+      activation = passed.node().As<ActivateOp>()->activation;
     }
   }
 
+  std::optional<Affine> Form(LoopBody& body) const { return AsAffine(input, body, passed); }
+
   Activation activation;
   Value input;
+  Value passed;
 };
 
 // Collects the weights of a cell's gates, in order.
@@ -45,7 +67,7 @@ class Gates {
   // Whether `gate` is `activation` of products with x and h.
   bool Add(Value gate, const Activation& activation) {
     const Activated split(gate);
-    return split.activation == activation && Add(AsAffine(split.input, body_), h_);
+    return split.activation == activation && Add(split.Form(body_), h_);
   }
 
   // Whether `form` has one product with x, and one with `state`.
@@ -85,7 +107,8 @@ std::optional<CellMatch> MatchCellState(Cell cell, Value h, Value new_c, Value o
                                         LoopBody& body) {
   for (const auto& [kept, added] : Operands(new_c, BinaryFn::kAdd)) {
     for (const auto& [forget, c] : Operands(kept, BinaryFn::kMul)) {
-      if (body.PlaceOf(c) < 0 || c == h || !SameShape(c, new_c)) continue;
+      if (body.PlaceOf(c) < 0 || c == h || !c.ranked() || c.rank() != 2 || c.dim(1) != h.dim(1))
+        continue;
       for (const auto& [input, candidate] : Operands(added, BinaryFn::kMul)) {
         Gates gates(cell, h, body);
         if (gates.Add(input, cell.gate_activation) && gates.Add(forget, cell.gate_activation) &&
@@ -105,6 +128,7 @@ std::optional<CellMatch> MatchCellState(Cell cell, Value h, Value new_c, Value o
 std::optional<CellMatch> MatchLstm(Value h, Value new_h, LoopBody& body) {
   for (const auto& [output, squashed] : Operands(new_h, BinaryFn::kMul)) {
     const Activated state(squashed);
+    if (state.passed) continue;
     const Cell cell = {Cell::kLstm, state.activation, Activated(output).activation};
     if (auto match = MatchCellState(cell, h, state.input, output, body)) return match;
   }
@@ -114,7 +138,7 @@ std::optional<CellMatch> MatchLstm(Value h, Value new_h, LoopBody& body) {
 // candidate = activation(x W + (reset * h) U + b), or activation(x W + b + reset * (h U + b')).
 std::optional<CellMatch> MatchCandidate(Value h, Value update, Value candidate, LoopBody& body) {
   const Activated split(candidate);
-  const std::optional<Affine> whole = AsAffine(split.input, body);
+  const std::optional<Affine> whole = split.Form(body);
   for (size_t i = 0; whole && i < whole->terms.size(); ++i) {
     const Affine::Term& term = whole->terms[i];
     const Cell cell = {term.weights ? Cell::kGru : Cell::kGruResetAfter, split.activation,

@@ -8,11 +8,6 @@
 
 namespace vivace {
 
-Value BehindViews(Value value) {
-  while (value.node().op->traits().is_view) value = value.node().input(0);
-  return value;
-}
-
 int LoopBody::PlaceOf(Value current) const {
   for (int i = 0; i < count(); ++i) {
     if (body_.input(i) == current) return i;

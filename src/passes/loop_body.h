@@ -40,7 +40,4 @@ class LoopBody {
   std::unordered_map<const ValueInfo*, Value> lifted_;
 };
 
-// `value` without the views before it that keep its elements in order.
-Value BehindViews(Value value);
-
 }  // namespace vivace

@@ -26,6 +26,11 @@ std::optional<double> UniformValue(Value value) {
   return ToDoubles({literal->dtype(), {}, bytes})[0];
 }
 
+Value BehindViews(Value value) {
+  while (value.node().op->traits().is_view) value = value.node().input(0);
+  return value;
+}
+
 bool IsPlain(const Node& node, BinaryFn fn) {
   const auto* op = node.As<BinaryOp>();
   return op != nullptr && op->fn == fn && op->activation.kind == Activation::kLinear;

@@ -12,6 +12,9 @@ namespace vivace {
 // The number, if `value` is a literal (or one broadcast) whose elements are all that number.
 std::optional<double> UniformValue(Value value);
 
+// The same elements, before any ops that only change their shape.
+Value BehindViews(Value value);
+
 // Whether `node` applies `fn` and no activation.
 bool IsPlain(const Node& node, BinaryFn fn);
 

@@ -7,8 +7,9 @@ namespace vivace {
 namespace {
 
 constexpr Rewriter::Rule kSimplify[] = {
-    DropIdentity,       MergeCasts,     MergeTransposes, DropBroadcast, RecognizeActivation,
-    RecognizeRecurrent, MergeReversals, TakeLastState,   TrimRecurrent,
+    DropIdentity,   MergeViews,          MergeCasts,      MergeTransposes,
+    DropBroadcast,  RecognizeActivation, RecognizeRepeat, RecognizeRecurrent,
+    MergeReversals, TakeLastState,       TrimRecurrent,
 };
 
 // These come second, because a fused node hides its parts from the rules above.

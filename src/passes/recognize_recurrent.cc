@@ -41,18 +41,28 @@ Value RowFlags(Value condition) {
   return per_row ? BehindViews(condition) : Value();
 }
 
-// One loop, on its way to becoming a RecurrentOp with the carried value `state` as its h.
+// A cell of the loop that is already an op, and whose outputs the next of a stack may take.
+struct Below {
+  Masked h;
+  Value rows;  // Outer, in the order of the turns.
+};
+
+// One cell of a loop, on its way to becoming a RecurrentOp with the carried value `state` as its h.
 class Recognizer {
  public:
   Recognizer(LoopBody& body, Values limits, int state)
       : body_(body), limits_(std::move(limits)), state_(state), h_(Unmask(body.next(state))) {}
 
   // The outer values that stand for the loop's outputs, null where there is none. Or empty.
-  Values Build() {
+  Values Build(std::vector<Below>& stack) {
     if (h_.mask && h_.stale != body_.current(state_)) return {};
     const std::optional<CellMatch> match = MatchCell(body_.current(state_), h_.fresh, body_);
-    const Value x = match ? body_.Scanned(match->x) : Value();
-    if (!x || !SameShape(body_.current(state_), h_.fresh)) return {};
+    if (!match) return {};
+    Value x = body_.Scanned(match->x);
+    for (const Below& below : stack) {
+      if (below.h.fresh == match->x && below.h.HasMaskOf(h_)) x = below.rows;
+    }
+    if (!x) return {};
     const int cell_state = match->c ? body_.PlaceOf(match->c) : -1;
     if (cell_state >= 0) {
       const Masked c = Unmask(body_.next(cell_state));
@@ -72,6 +82,8 @@ class Recognizer {
     if (cell_state >= 0) direction.c = body_.initial(cell_state);
     ChooseOutput();
     result_ = Recurrent(match->cell, steps.value, direction, mask, masked_output_);
+
+    stack.push_back({h_, Rows()});
 
     Values outputs;
     for (int i = 0; i < body_.count(); ++i) {
@@ -122,10 +134,11 @@ class Recognizer {
   // In the order of the steps of `x`, or null.
   Value OuterMask(const Steps& x) {
     Steps mask;
-    if (h_.negated) {
-      const Value lengths = body_.Invariant(h_.mask.node().input(0));
+    const Node& test = h_.mask.node();
+    if (h_.negated || IsPlain(test, BinaryFn::kLess)) {
+      const Value lengths = body_.Invariant(test.input(h_.negated ? 0 : 1));
       if (!lengths || !lengths.ranked() || lengths.rank() != 1 ||
-          !body_.IsCounter(h_.mask.node().input(1)))
+          !body_.IsCounter(test.input(h_.negated ? 1 : 0)))
         return {};
       mask.value = Less(Iota(turns_), ExpandDims(Cast(lengths, DType::kInt64), 1));
     } else {
@@ -169,10 +182,14 @@ class Recognizer {
     }
     if (list.dim(0) == 1 && UniformValue(write.input(1)) == 0) return ExpandDims(last, 0);
     if (!body_.IsCounter(write.input(1))) return {};
-    const Value rows = MoveAxis(reversed_ ? Reverse(result_.sequence, 1) : result_.sequence, 1, 0);
-    if (list.dim(0) == all_steps_) return rows;
-    if (list.dims().From(1) != write.input(2).dims()) return {};
-    return ScatterNd(list, ExpandDims(Iota(turns_), 1), rows);
+    if (list.dim(0) == all_steps_) return Rows();
+    if (UniformValue(list) != 0) return {};
+    const Value zeros = Fill(MakeShape({SizeOf(list, 0), ShapeOf(result_.h)}), 0, list.dtype());
+    return ScatterNd(zeros, ExpandDims(Iota(turns_), 1), Rows());
+  }
+
+  Value Rows() const {
+    return MoveAxis(reversed_ ? Reverse(result_.sequence, 1) : result_.sequence, 1, 0);
   }
 
   LoopBody& body_;
@@ -192,15 +209,18 @@ bool RecognizeRecurrent(Node& node, Rewriter& rewriter) {
   if (!node.As<LoopOp>()) return false;
   LoopBody body(node);
   const Values limits = body.Limits();
+  Values outputs(body.count());
+  std::vector<Below> stack;
   for (int state = 0; state < body.count() && !limits.empty(); ++state) {
-    const Values outputs = Recognizer(body, limits, state).Build();
-    bool complete = !outputs.empty();
-    for (size_t i = 0; complete && i < outputs.size(); ++i) {
-      complete = outputs[i] || rewriter.Uses(node.output(i)) == 0;
+    const Values found = Recognizer(body, limits, state).Build(stack);
+    for (size_t i = 0; i < found.size(); ++i) {
+      if (found[i]) outputs[i] = found[i];
     }
-    if (complete) return rewriter.Replace(node, outputs);
   }
-  return false;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i] && rewriter.Uses(node.output(i)) > 0) return false;
+  }
+  return rewriter.Replace(node, outputs);
 }
 
 }  // namespace vivace

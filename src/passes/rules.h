@@ -8,6 +8,7 @@ namespace vivace {
 
 // simplify.cc: work that need not be done.
 bool DropIdentity(Node& node, Rewriter& rewriter);
+bool MergeViews(Node& node, Rewriter& rewriter);
 bool MergeCasts(Node& node, Rewriter& rewriter);
 bool MergeTransposes(Node& node, Rewriter& rewriter);
 bool DropBroadcast(Node& node, Rewriter& rewriter);
@@ -30,6 +31,9 @@ bool RecognizeRecurrent(Node& node, Rewriter& rewriter);
 // sequences.cc: what is left around such a loop.
 bool MergeReversals(Node& node, Rewriter& rewriter);
 bool TakeLastState(Node& node, Rewriter& rewriter);
+
+// recognize_repeat.cc: TensorFlow's ragged ops are built on tf.repeat, which is a dozen ops.
+bool RecognizeRepeat(Node& node, Rewriter& rewriter);
 
 // fuse_recurrent.cc
 bool TrimRecurrent(Node& node, Rewriter& rewriter);

@@ -21,7 +21,16 @@ int ReversedAxis(const Node& node) {
   return ResolveAxis(slice->axes[0], node.output().rank());
 }
 
+// With a single row, a reshape does it too.
 bool SwapsFirstAxes(const Node& node) {
+  if (node.op->traits().is_view && node.input(0).shape() && node.output().shape()) {
+    Dims from = node.input(0).dims();
+    Dims to = node.output().dims();
+    if (from.size() == 2 && to.size() == 3) from.push_back(1);
+    if (from.size() != 3 || (from[0] == 1) == (from[1] == 1)) return false;
+    std::swap(from[0], from[1]);
+    return from == to;
+  }
   const auto* transpose = node.As<TransposeOp>();
   return transpose && (transpose->order == Shape{1, 0} || transpose->order == Shape{1, 0, 2});
 }

@@ -45,6 +45,12 @@ bool DropIdentity(Node& node, Rewriter& rewriter) {
   return false;
 }
 
+bool MergeViews(Node& node, Rewriter& rewriter) {
+  if (!node.op->traits().is_view || !node.input(0).node().op->traits().is_view) return false;
+  const Value x = node.input(0).node().input(0);
+  return SameShape(x, node.output()) && rewriter.Replace(node.output(), x);
+}
+
 bool MergeCasts(Node& node, Rewriter& rewriter) {
   if (!node.As<CastOp>() || !node.input(0).node().As<CastOp>()) return false;
   const Value x = node.input(0).node().input(0);

@@ -8,6 +8,7 @@
 #include "passes/optimize.h"
 #include "passes/rewrite.h"
 #include "passes/rows.h"
+#include "passes/unseen_state.h"
 
 namespace vivace {
 namespace {
@@ -75,6 +76,7 @@ Engine::Engine(Module module, std::string name, const LoadOptions& options)
       threads_(ThreadCount(options.threads)),
       streams_(*this) {
   if (module_.functions.empty()) Fail<FormatError>("it has no signature to call");
+  DropUnseenState(module_);
   for (Function& function : module_.functions) {
     signatures_.push_back(function.signature);
     entries_.push_back(Prepare(function, options.optimize));

@@ -48,9 +48,7 @@ bool AreAllInOrder(Value indices, Value list) {
     std::iota(counting.begin(), counting.end(), 0);
     return ToInts(*known) == counting;
   }
-  const Node& range = indices.node();
-  return range.op->name() == "Range" && IsLiteral(range.input(0), 0) &&
-         IsLiteral(range.input(2), 1);
+  return bool{CountOfIota(indices)};
 }
 
 Value GatherItems(Value list, Value indices) {

@@ -11,10 +11,9 @@ bool AreAllAxes(Value axes, Value x) {
     while (value.node().As<CastOp>() || value.node().As<GatherOp>()) value = value.node().input(0);
     return value;
   };
-  const Node& range = axes.node();
-  if (range.op->name() != "Range" || !IsLiteral(range.input(0), 0) || !IsLiteral(range.input(2), 1))
-    return false;
-  const Node& rank = source(range.input(1)).node();
+  const Value count = CountOfIota(axes);
+  if (!count) return false;
+  const Node& rank = source(count).node();
   return rank.As<ShapeOfOp>() && rank.input(0).node().As<ShapeOfOp>() &&
          rank.input(0).node().input(0) == x;
 }
