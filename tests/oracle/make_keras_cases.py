@@ -16,7 +16,7 @@ from keras_models import Sample, generate
 
 def record(sample: Sample) -> dict[str, np.ndarray]:
     """The inputs and the outputs of each call, as "call0.in0" and "call0.out0", and "weight0"."""
-    arrays = {f"weight{i}": weight for i, weight in enumerate(sample.model.get_weights())}
+    arrays = {}
     for call, inputs in enumerate(sample.calls):
         outputs = sample.model([tf.constant(x) for x in inputs], training=False)
         for y, declared in zip(tf.nest.flatten(outputs), sample.model.outputs):
@@ -25,7 +25,8 @@ def record(sample: Sample) -> dict[str, np.ndarray]:
         arrays |= {
             f"call{call}.out{i}": np.array(y) for i, y in enumerate(tf.nest.flatten(outputs))
         }
-    return arrays
+    # Last, as Keras builds some layers only when they are first run.
+    return arrays | {f"weight{i}": weight for i, weight in enumerate(sample.model.get_weights())}
 
 
 def write_case(folder: Path, sample: Sample, suffixes: tuple[str, ...] = ("h5", "keras")) -> bool:

@@ -13,6 +13,9 @@ struct Version {
     return major > generation || (major == generation && minor >= release);
   }
 
+  // Keras 3.0 to 3.3 pass no mask on from a layer that is called on a list.
+  bool DropsMasksOfLists() const { return AtLeast(3) && !AtLeast(3, 4); }
+
   int major = 0;
   int minor = 0;
   // The Keras of up to 2.3 that was not part of TensorFlow, and could run on Theano.

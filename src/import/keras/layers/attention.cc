@@ -56,6 +56,7 @@ Object DenseAttention(Layer& layer, const Arguments& arguments) {
 
   KerasTensor result{MatMul(weights, inputs[1]), MaskOf(arguments, 0)};
   if (result.mask) result.value = Select(ExpandDims(result.mask, -1), result.value, zero);
+  if (layer.version().DropsMasksOfLists()) result.mask = {};
   return arguments.Get("return_attention_scores").AsBool() ? Object::Tuple({result, weights})
                                                            : result;
 }

@@ -6,7 +6,7 @@
 namespace vivace::keras {
 namespace {
 
-// Before Keras 3.4 a step of the result is masked if it is in any input. From then on it is masked
+// In Keras 2 a step of the result is masked if it is in any input. From Keras 3.4 it is masked
 // only if it is in all, and products, maxima and minima leave masked inputs out.
 bool SkipsMasked(const Layer& layer) { return layer.version().AtLeast(3, 4); }
 
@@ -16,13 +16,14 @@ struct Operands {
   Values splits;
 };
 
-Operands OperandsOf(const Arguments& arguments) {
+Operands OperandsOf(const Layer& layer, const Arguments& arguments) {
   Operands operands;
   Object::Items inputs = arguments.Get(0, "inputs").Flatten();
   if (inputs.empty()) Fail<FormatError>("it is given no inputs");
   if (inputs[0].is_tensor()) operands.splits = inputs[0].tensor().splits;
   for (Object& input : inputs) {
-    operands.masks.push_back(input.is_tensor() ? input.tensor().mask : Value());
+    const bool passes_mask = input.is_tensor() && !layer.version().DropsMasksOfLists();
+    operands.masks.push_back(passes_mask ? input.tensor().mask : Value());
     if (input.is_ragged() && input.tensor().splits == operands.splits)
       input = input.tensor().value;
     else if (!operands.splits.empty())
@@ -33,8 +34,8 @@ Operands OperandsOf(const Arguments& arguments) {
 }
 
 // An input with fewer axes gains them after the batch.
-Operands Aligned(const Arguments& arguments) {
-  Operands operands = OperandsOf(arguments);
+Operands Aligned(const Layer& layer, const Arguments& arguments) {
+  Operands operands = OperandsOf(layer, arguments);
   int rank = 0;
   for (const Value x : operands.values) rank = std::max(rank, x.rank());
   for (Value& x : operands.values) {
@@ -60,19 +61,19 @@ Object Merged(const Layer& layer, const Operands& operands, Value y) {
 
 template <BinaryFn kFn>
 Object Combine(Layer& layer, const Arguments& arguments) {
-  const Operands operands = Aligned(arguments);
+  const Operands operands = Aligned(layer, arguments);
   return Merged(layer, operands, Fold(kFn, operands.values));
 }
 
 Object Average(Layer& layer, const Arguments& arguments) {
-  const Operands operands = Aligned(arguments);
+  const Operands operands = Aligned(layer, arguments);
   const Value sum = Cast(Fold(BinaryFn::kAdd, operands.values), layer.dtype());
   return Merged(layer, operands, sum / static_cast<double>(operands.values.size()));
 }
 
 Object Multiply(Layer& layer, const Arguments& arguments) {
   if (!SkipsMasked(layer)) return Combine<BinaryFn::kMul>(layer, arguments);
-  Operands operands = Aligned(arguments);
+  Operands operands = Aligned(layer, arguments);
   const DType dtype = operands.values[0].dtype();
   for (size_t i = 0; i < operands.values.size(); ++i) {
     if (!operands.masks[i]) continue;
@@ -88,7 +89,7 @@ Object Multiply(Layer& layer, const Arguments& arguments) {
 template <BinaryFn kFn>
 Object Extreme(Layer& layer, const Arguments& arguments) {
   if (!SkipsMasked(layer)) return Combine<kFn>(layer, arguments);
-  const Operands operands = Aligned(arguments);
+  const Operands operands = Aligned(layer, arguments);
   Value y = operands.values[0];
   Value seen = operands.masks[0];
   for (size_t i = 1; i < operands.values.size(); ++i) {
@@ -119,7 +120,7 @@ Value ConcatenatedMask(const Layer& layer, const Operands& operands, int axis) {
 }
 
 Object Concatenate(Layer& layer, const Arguments& arguments) {
-  const Operands operands = OperandsOf(arguments);
+  const Operands operands = OperandsOf(layer, arguments);
   const int ragged_rank = static_cast<int>(operands.splits.size());
   const int axis =
       ResolveAxis(layer.Option("axis", -1), operands.values[0].rank() + ragged_rank) - ragged_rank;
