@@ -19,6 +19,9 @@ struct LoadOptions {
   bool optimize = true;
   // Whether large weights may stay mapped from the file, which must then not change.
   bool mmap = false;
+  // Whether a SavedModel takes inputs of any shapes that its graph can compute, as TensorFlow lets
+  // it, and not only those that it declares. Such a model may be slower, and cannot have state.
+  bool any_shapes = false;
   // How to build Keras layers whose code is not in the file. The Python package makes these.
   std::shared_ptr<const CustomLayers> custom_layers;
 };

@@ -44,7 +44,7 @@ void RefuseOutputs(const LoadOptions& options) {
 Module LoadFolder(const Folder& folder, const LoadOptions& options) {
   RefuseOutputs(options);
   if (const auto saved = folder.Holding(kSavedModelFile)) {
-    return ImportSavedModel(saved->Open(kSavedModelFile), saved);
+    return ImportSavedModel(saved->Open(kSavedModelFile), saved, options.any_shapes);
   }
   if (const auto archive = folder.Holding("config.json"))
     return ImportSource(ReadKeras(*archive), options);
@@ -70,7 +70,7 @@ Module LoadFile(const Blob& file, const std::optional<Folder>& around, const Loa
   if (IsJsonObject(file)) return ImportSource(ReadArchitecture(file, options), options);
   if (IsSavedModel(file)) {
     RefuseOutputs(options);
-    return ImportSavedModel(file, around);
+    return ImportSavedModel(file, around, options.any_shapes);
   }
   Fail<FormatError>("it is not a model in any format that vivace reads");
 }
@@ -91,7 +91,7 @@ Module ImportSource(Source source, const LoadOptions& options) {
     return ImportKeras(std::move(source),
                        options.custom_layers ? *options.custom_layers : CustomLayers());
   }
-  if (source.format == "tensorflow") return ImportTensorFlow(std::move(source));
+  if (source.format == "tensorflow") return ImportTensorFlow(std::move(source), options.any_shapes);
   if (source.format == tflite::kFormat) return tflite::Import(std::move(source));
   Fail<UnsupportedError>("this version of vivace has no importer for {}", Quote(source.format));
 }

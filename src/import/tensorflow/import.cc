@@ -41,7 +41,15 @@ Proto ChooseMetaGraph(Proto saved_model) {
   return chosen;
 }
 
-Module Import(Source source, const std::optional<Folder>& folder) {
+void ForgetInputShapes(std::vector<SignatureDef>& signatures) {
+  for (SignatureDef& signature : signatures) {
+    for (Port& input : signature.inputs) {
+      if (input.spec.ragged_rank == 0) input.spec.shape.reset();
+    }
+  }
+}
+
+Module Import(Source source, const std::optional<Folder>& folder, bool any_shapes) {
   Module module = {.source = std::move(source)};
   const bool frozen = module.source.Find(kGraphPart) >= 0;
   const Proto file(module.source.Text(frozen ? kGraphPart : kSavedModelFile));
@@ -65,7 +73,12 @@ Module Import(Source source, const std::optional<Folder>& folder) {
     BuildFunctions(signatures, graph, context, module);
   } else {
     Initialize(meta_graph, graph, context);
-    BuildFunctions(SavedSignatures(meta_graph, graph, library), graph, context, module);
+    std::vector<SignatureDef> signatures = SavedSignatures(meta_graph, graph, library);
+    if (any_shapes) ForgetInputShapes(signatures);
+    BuildFunctions(signatures, graph, context, module);
+    if (any_shapes && !module.variables.empty()) {
+      Fail<UnsupportedError>("it has state, so it takes only the shapes that it declares");
+    }
   }
   return module;
 }
@@ -90,18 +103,20 @@ bool IsGraphDef(const Blob& file) {
   return head.starts_with('\n') && head.end() - length_end > 1 && length_end[1] == '\n';
 }
 
-Module ImportSavedModel(const Blob& file, const std::optional<Folder>& folder) {
-  return tensorflow::Import(tensorflow::SourceWith(kSavedModelFile, file), folder);
+Module ImportSavedModel(const Blob& file, const std::optional<Folder>& folder, bool any_shapes) {
+  return tensorflow::Import(tensorflow::SourceWith(kSavedModelFile, file), folder, any_shapes);
 }
 
 Module ImportGraphDef(const Blob& file, const std::vector<std::string>& outputs) {
   Source source = tensorflow::SourceWith(tensorflow::kGraphPart, file);
   source.Add(std::string(tensorflow::kOutputsPart),
              Tensor::OfStrings({std::ssize(outputs)}, outputs));
-  return ImportTensorFlow(std::move(source));
+  return ImportTensorFlow(std::move(source), false);
 }
 
-Module ImportTensorFlow(Source source) { return tensorflow::Import(std::move(source), {}); }
+Module ImportTensorFlow(Source source, bool any_shapes) {
+  return tensorflow::Import(std::move(source), {}, any_shapes);
+}
 
 Values ImportTensorFlowOp(std::string_view node_def, const Values& inputs) {
   using namespace tensorflow;  // NOLINT(google-build-using-namespace)

@@ -19,11 +19,11 @@ inline constexpr std::string_view kSavedModelFile = "saved_model.pb";
 bool IsSavedModel(const Blob& file);
 bool IsGraphDef(const Blob& file);
 
-// Without its folder, a SavedModel can have no variables or assets.
-Module ImportSavedModel(const Blob& file, const std::optional<Folder>& folder);
+// Without its folder, a SavedModel can have no variables or assets. See LoadOptions::any_shapes.
+Module ImportSavedModel(const Blob& file, const std::optional<Folder>& folder, bool any_shapes);
 Module ImportGraphDef(const Blob& file, const std::vector<std::string>& outputs);
 // From the source of a module that one of those made.
-Module ImportTensorFlow(Source source);
+Module ImportTensorFlow(Source source, bool any_shapes);
 
 // Adds one op, given as an encoded NodeDef, to the current Builder, and returns its outputs. For
 // the ops that a TensorFlow Lite file borrows. A tensor list is as in ops/list.h. Throws
