@@ -12,6 +12,7 @@ BUILD_TARGET := cmake --build $(BUILD) --target
 export PYTHONPATH := $(abspath $(BUILD))/python
 
 .PHONY: help demo test test-all lint format bench install python configure packages clean
+.PHONY: server test-server bench-server configure-server
 .NOTPARALLEL:
 
 help:
@@ -30,9 +31,9 @@ test: configure
 	ctest --test-dir $(BUILD) --output-on-failure
 	$(VENV)/bin/python -m pytest -q
 
-test-all: test
+test-all: test test-server
 
-lint: configure
+lint: configure-server
 	@scripts/install-packages clang-format clang-tidy git
 	PATH="$(VENV)/bin:$$PATH" scripts/lint $(BUILD)
 
@@ -45,7 +46,7 @@ bench: python $(PEERS)/.ready
 	$(BUILD_TARGET) bench_native
 	$(PEERS)/bin/python bench/run.py --native $(BUILD)/bench/libbench_native.so $(BENCH_FLAGS)
 
-install: configure
+install: configure-server
 	$(BUILD_TARGET) installed
 	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
 
@@ -54,7 +55,22 @@ python: configure
 
 configure: $(VENV)/.ready
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DVIVACE_PYTHON=ON -DVIVACE_BENCH=ON \
-	  -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
+	  -DVIVACE_SERVER=OFF -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
+
+configure-server: configure
+	@scripts/install-packages $$(grep -oP 'PACKAGE \K[a-z][a-z0-9.+-]+' apps/server/CMakeLists.txt)
+	@cmake -B $(BUILD) --log-level=WARNING -DVIVACE_SERVER=ON
+
+server: configure-server
+	$(BUILD_TARGET) vivace-server
+
+test-server: server
+	$(VENV)/bin/pip install -q grpcio
+	VIVACE_SERVER=$(BUILD)/bin/vivace-server $(VENV)/bin/python -m pytest -q tests/server
+
+bench-server: server $(PEERS)/.ready
+	@scripts/install-packages wrk nghttp2-client
+	$(PEERS)/bin/python bench/serving.py $(BUILD)/bin/vivace-server $(BENCH_FLAGS)
 
 packages:
 	@scripts/install-packages g++ cmake ninja-build ccache python3-dev python3-venv \

@@ -29,6 +29,15 @@ function(vivace_program name)
   endif()
 endfunction()
 
+function(vivace_check_dependencies)
+  if(missing_packages)
+    list(REMOVE_DUPLICATES missing_packages)
+    list(JOIN missing_packages " " names)
+    message(FATAL_ERROR "vivace needs libraries that are not installed. On Debian or Ubuntu, run:\n"
+                        "  sudo apt-get install ${names}\n")
+  endif()
+endfunction()
+
 vivace_dependency(fmt HEADER fmt/core.h LIBRARY fmt PACKAGE libfmt-dev)
 # Headers only: linking libhwy would add milliseconds to every start.
 vivace_dependency(highway HEADER hwy/highway.h PACKAGE libhwy-dev)
@@ -54,11 +63,6 @@ if(VIVACE_BENCH)
                     PACKAGE libbenchmark-dev)
 endif()
 
-if(missing_packages)
-  list(REMOVE_DUPLICATES missing_packages)
-  list(JOIN missing_packages " " names)
-  message(FATAL_ERROR "vivace needs libraries that are not installed. On Debian or Ubuntu, run:\n"
-                      "  sudo apt-get install ${names}\n")
-endif()
+vivace_check_dependencies()
 
 find_package(Threads REQUIRED)

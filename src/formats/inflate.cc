@@ -31,4 +31,8 @@ void InflateZlib(std::string_view compressed, std::span<std::byte> out) {
   Decompress(libdeflate_zlib_decompress, compressed, out);
 }
 
+void InflateGzip(std::string_view compressed, std::span<std::byte> out) {
+  Decompress(libdeflate_gzip_decompress, compressed, out);
+}
+
 }  // namespace vivace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "server/service.h"
+
+namespace vivace::server {
+
+// One unary gRPC call. Its views stay valid until it is answered.
+struct RpcCall {
+  std::string_view method;  // Such as "/tensorflow.serving.PredictionService/Predict".
+  std::string_view request;
+  Clock::time_point deadline;
+  Respond respond;
+};
+
+// TensorFlow Serving's PredictionService and ModelService.
+void HandleRpc(Service& service, const RpcCall& call);
+
+}  // namespace vivace::server

@@ -1,0 +1,89 @@
+import gzip
+import http.client
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from serving import ARITHMETIC, wait_until
+
+PREDICT = "/v1/models/serving:predict"
+
+
+def status_of(client):
+    response = http.client.HTTPResponse(client)
+    response.begin()
+    return response.status
+
+
+def batching(folder, text):
+    (folder / "batching").write_text(text)
+    return ["--enable_batching", f"--batching_parameters_file={folder / 'batching'}"]
+
+
+def square(server, index):
+    return server.call("serving:predict", {"signature_name": "square", "instances": [index]})
+
+
+def test_large_requests_are_refused(start):
+    server = start(ARITHMETIC, "--max_body_bytes=1000")
+    body = b'{"inputs": [[1]]}'.ljust(1001)
+    assert server.send("POST", PREDICT, body[:-1])[0] == 200
+    assert server.send("POST", PREDICT, body)[0] == 413
+    assert server.send("POST", PREDICT, iter([body[:600], body[600:]]))[0] == 413
+    assert server.send("POST", PREDICT, gzip.compress(body), {"Content-Encoding": "gzip"})[0] == 429
+    assert server.send("GET", "/healthz", headers={"Long": "x" * 70_000})[0] == 431
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"), [(b"POST /v1/models HTTP/1.1\r\nHost", 408), (b"hello\r\n\r\n", 400)]
+)
+def test_unfinished_and_malformed_requests_are_refused(start, sent, status):
+    with start(ARITHMETIC, "--rest_api_timeout_in_ms=200").socket() as client:
+        client.sendall(sent)
+        assert status_of(client) == status
+
+
+def test_a_silent_connection_is_closed(start):
+    with start(ARITHMETIC, "--idle_timeout_seconds=0.05").socket() as client:
+        assert client.recv(1) == b""
+
+
+def test_connections_over_the_limit_are_refused(start):
+    server = start(ARITHMETIC, "--max_connections=2")
+    with server.socket(), server.socket(), server.socket() as third:
+        assert status_of(third) == 503
+    wait_until(lambda: server.send("GET", "/healthz")[0] == 200)
+
+
+def test_requests_share_a_batch_and_a_bad_one_fails_alone(start, tmp_path):
+    parameters = "max_batch_size { value: 3 } batch_timeout_micros { value: 60000000 }"
+    server = start(ARITHMETIC, *batching(tmp_path, parameters))
+    with ThreadPoolExecutor(3) as pool:
+        replies = list(pool.map(lambda index: square(server, index), [1, 2, 3]))
+        assert [reply["predictions"] for _, reply in replies] == [
+            [{"rows": 3, "square": index**2}] for index in (1, 2, 3)
+        ]
+        replies = list(pool.map(lambda index: square(server, index), [2, 99, 3]))
+    assert [status for status, _ in replies] == [200, 400, 200]
+    assert replies[2][1]["predictions"][0]["square"] == 9
+
+
+def test_a_full_queue_refuses_and_a_late_request_times_out(start, tmp_path):
+    flags = batching(tmp_path, "batch_timeout_micros { value: 1000000 }")
+    server = start(ARITHMETIC, "--max_queued_requests=2", "--rest_api_timeout_in_ms=500", *flags)
+    with ThreadPoolExecutor(3) as pool:
+        statuses = pool.map(lambda index: square(server, index)[0], [1, 2, 3])
+    assert sorted(statuses) == [503, 504, 504]
+
+
+def test_sigterm_finishes_what_was_accepted(start):
+    server = start(ARITHMETIC)
+    body = json.dumps({"signature_name": "slow", "inputs": 200_000}).encode()
+    with server.socket() as client:
+        client.sendall(f"POST {PREDICT} HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n".encode())
+        server.process.terminate()
+        wait_until(lambda: "Finishing" in server.log.read_text())
+        client.sendall(body)
+        reply = client.makefile("rb").read()
+    assert b"Connection: close" in reply
+    assert b'{"outputs": 0.739' in reply  # The fixed point of the cosine.

@@ -1,0 +1,125 @@
+import os
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from serving import ARITHMETIC, MLP, PATIENCE, add_version, wait_until
+
+ONE = {"instances": [[1]]}
+ANSWER = (200, {"predictions": [[2.5]]})
+
+
+def serve(start, base):
+    return start("--model_name=m", f"--model_base_path={base}")
+
+
+def write_config(path, *entries):
+    configs = "\n".join(f'config {{ {entry} model_platform: "tensorflow" }}' for entry in entries)
+    path.with_suffix(".new").write_text(f"# Models.\nmodel_config_list {{ {configs} }}")
+    path.with_suffix(".new").replace(path)
+    return f"--model_config_file={path}"
+
+
+def test_swaps_lose_no_request(start, tmp_path):
+    add_version(tmp_path / "m", 1, ARITHMETIC)
+    server = serve(start, tmp_path / "m")
+
+    def swap():
+        for number in range(2, 8):
+            add_version(tmp_path / "m", number, ARITHMETIC)
+            wait_until(lambda number=number: server.states().get(number) == "AVAILABLE")
+
+    with ThreadPoolExecutor(1) as pool:
+        swapping = pool.submit(swap)
+        while not swapping.done():
+            assert server.call("m:predict", ONE) == ANSWER
+        swapping.result()
+    assert list(server.states().values()) == ["AVAILABLE"] + ["END"] * 6
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["saved_model.pb", "variables/variables.index", "variables/variables.data-00000-of-00001"],
+)
+def test_a_half_copied_version_waits_until_it_is_whole(start, tmp_path, name):
+    add_version(tmp_path / "m", 1, ARITHMETIC)
+    server = serve(start, tmp_path / "m")
+    partial = add_version(tmp_path, "partial", ARITHMETIC)
+    os.truncate(partial / name, 2 if "data" in name else (partial / name).stat().st_size // 2)
+    partial.rename(tmp_path / "m" / "2")
+    wait_until(lambda: server.states() == {2: "END", 1: "AVAILABLE"})
+    assert server.call("m")[1]["model_version_status"][0]["status"]["error_code"] == "DATA_LOSS"
+    assert server.call("m:predict", ONE) == ANSWER
+
+    add_version(tmp_path / "m", 2, ARITHMETIC)
+    wait_until(lambda: server.states() == {2: "AVAILABLE", 1: "END"})
+
+
+def test_removing_a_version_goes_back_to_the_one_before(start, tmp_path):
+    add_version(tmp_path / "m", 1, ARITHMETIC)
+    add_version(tmp_path / "m", 2, MLP)
+    server = serve(start, tmp_path / "m")
+    assert server.call("m:predict", {"instances": [[1, 2, 3]]})[0] == 200
+    shutil.rmtree(tmp_path / "m" / "2")
+    wait_until(lambda: server.call("m:predict", ONE) == ANSWER)
+
+
+def test_it_is_not_ready_until_it_has_a_model(start, tmp_path):
+    server = serve(start, tmp_path / "m")
+    assert [server.send("GET", path)[0] for path in ("/healthz", "/readyz")] == [200, 503]
+    add_version(tmp_path / "m", 1, ARITHMETIC)
+    wait_until(lambda: server.send("GET", "/readyz")[0] == 200)
+
+
+def test_policies_labels_and_bad_entries(start, tmp_path):
+    for number in (1, 2, 3):
+        add_version(tmp_path / "m", number, ARITHMETIC if number == 1 else MLP)
+    (tmp_path / "broken" / "1").mkdir(parents=True)
+    base = f'base_path: "{tmp_path}/m"'
+    flag = write_config(
+        tmp_path / "config",
+        'name: "relative" base_path: "m"',
+        f'name: "broken" base_path: "{tmp_path}/broken"',
+        f'name: "all" {base} model_version_policy {{ all {{}} }}',
+        f'name: "two" {base} model_version_policy: {{ latest {{ num_versions: 2 }} }}',
+        f"name: 'm' {base} model_version_policy {{ specific {{ versions: [1, 3] }} }}"
+        ' version_labels { key: "stable" value: 1 }',
+    )
+    server = start(flag, "--model_config_file_poll_wait_seconds=0.01")
+    found = {name: list(server.states(name)) for name in ("relative", "all", "two", "m")}
+    assert found == {"relative": [], "all": [3, 2, 1], "two": [3, 2], "m": [3, 1]}
+    assert server.states("broken") == {1: "END"}
+    assert server.call("m/labels/stable:predict", ONE) == ANSWER
+
+    (tmp_path / "config").write_text("model_config_list { konfig {} }")
+    wait_until(lambda: 'line 1: there is no field "konfig"' in server.log.read_text())
+    assert server.call("m/versions/1:predict", ONE) == ANSWER
+    write_config(tmp_path / "config", f'name: "new" {base}')
+    wait_until(lambda: server.states("new") == {3: "AVAILABLE"})
+    assert server.states("m") == {}
+
+
+def test_the_docker_variables_and_idle_flags(start, tmp_path):
+    add_version(tmp_path / "m", 1, ARITHMETIC)
+    environment = {"MODEL_NAME": "m", "MODEL_BASE_PATH": str(tmp_path)}
+    server = start("--enable_profiler=false", "--enable_profiler", environment=environment)
+    assert server.call("m:predict", ONE) == ANSWER
+    assert server.log.read_text().count("--enable_profiler has no effect") == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "give a MODEL"),
+        (["--port=many"], '--port cannot be "many"'),
+        ([__file__], "not a model"),
+        ([MLP, "--use_alts_credentials"], "ALTS is not supported"),
+        ([MLP, "--batching_parameters_file=b"], "needs --enable_batching"),
+    ],
+)
+def test_a_failed_start_exits_with_255(arguments, message):
+    command = [os.environ["VIVACE_SERVER"], "--host=127.0.0.1", *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, env={})
+    assert result.returncode == 255
+    assert message in result.stderr
