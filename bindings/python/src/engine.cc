@@ -96,13 +96,16 @@ nb::str PrintGraph(const Engine& engine, int signature) {
 
 void BindEngine(nb::module_& module) {
   nb::class_<LoadOptions>(module, "LoadOptions")
-      .def("__init__", [](LoadOptions* self, const nb::bytes& weights,
-                          std::vector<std::string> outputs, int threads, bool optimize, bool mmap,
-                          const nb::dict& custom_layers) {
-        new (self)
-            LoadOptions{std::string(ViewOf(weights)), std::move(outputs), threads, optimize, mmap,
-                        ToCustomLayers(custom_layers)};
-      });
+      .def("__init__",
+           [](LoadOptions* self, const nb::bytes& weights, std::vector<std::string> outputs,
+              int threads, bool optimize, bool mmap, const nb::dict& custom_layers) {
+             new (self) LoadOptions{.weights = std::string(ViewOf(weights)),
+                                    .outputs = std::move(outputs),
+                                    .threads = threads,
+                                    .optimize = optimize,
+                                    .mmap = mmap,
+                                    .custom_layers = ToCustomLayers(custom_layers)};
+           });
   module.def("load_path", LoadPath);
   module.def("load_bytes", LoadBytes);
   module.def("load_keras", LoadKeras);
