@@ -2,6 +2,8 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#else
+#include <sys/auxv.h>
 #endif
 
 #include <algorithm>
@@ -19,7 +21,7 @@ constexpr std::array<std::string_view, 4> kNames = {"baseline", "avx2", "avx512"
 
 struct Cpu {
   std::vector<Isa> isas = {Isa::kBaseline};
-  bool vnni = false;
+  bool byte_dots = false;
 };
 
 #if defined(__x86_64__)
@@ -55,14 +57,14 @@ Cpu Detect() {
   cpu.isas.push_back(Isa::kAvx2);
   const bool avx512 = HasAll(ebx, kAvx512) && HasAll(SavedRegisters(), kZmmState);
   if (avx512 || kEmulateAvx512) cpu.isas.push_back(Isa::kAvx512);
-  cpu.vnni = avx512 && HasAll(ecx, bit_AVX512VNNI);
+  cpu.byte_dots = (avx512 && HasAll(ecx, bit_AVX512VNNI)) || kEmulateAvx512;
   return cpu;
 }
 
 #else
 
 // NEON is part of AArch64.
-Cpu Detect() { return {.isas = {Isa::kBaseline, Isa::kNeon}}; }
+Cpu Detect() { return {{Isa::kBaseline, Isa::kNeon}, (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0}; }
 
 #endif
 
@@ -77,7 +79,7 @@ std::string_view NameOf(Isa isa) { return kNames[static_cast<size_t>(isa)]; }
 
 std::span<const Isa> SupportedIsas() { return ThisCpu().isas; }
 
-bool HasVnni() { return ThisCpu().vnni; }
+bool HasByteDotProducts() { return ThisCpu().byte_dots; }
 
 Isa CappedIsa(std::span<const Isa> supported, std::string_view cap) {
   if (cap.empty()) return supported.back();

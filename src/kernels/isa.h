@@ -15,8 +15,8 @@ std::string_view NameOf(Isa isa);
 // Those that this CPU and its operating system can run, slowest first.
 std::span<const Isa> SupportedIsas();
 
-// Whether kAvx512 is supported and has the 8-bit dot products.
-bool HasVnni();
+// Whether kAvx512 or kNeon is supported, and has the extension for 8-bit dot products.
+bool HasByteDotProducts();
 
 // The fastest of `supported` that is no faster than the one named. An empty name sets no limit.
 // Throws InputError for an unknown name.

@@ -77,6 +77,24 @@ Value EmitConvolution(Value x, Value filter, Value sizes, const Window& window) 
 
 }  // namespace
 
+Dims InferConvolvedSizes(const Inference& shapes, const Window& window, const Dims& x,
+                         const Dims& taps, std::optional<int> sizes_input) {
+  const int axes = window.strides.size();
+  Dims sizes;
+  if (sizes_input) {
+    shapes.Expect(*sizes_input, {axes}, "the list of output sizes");
+    sizes = shapes.contents(*sizes_input);
+  }
+  for (int axis = 0; axis < axes; ++axis) {
+    if (!sizes_input) {
+      sizes.push_back(window.OutputSize(axis, x[1 + axis], taps[axis]));
+    } else if (Differ(window.OutputSize(axis, sizes[axis], taps[axis]), x[1 + axis])) {
+      Fail<InputError>("an input of shape {} cannot give an output of size {}", x, sizes);
+    }
+  }
+  return sizes;
+}
+
 std::string ConvolutionOp::Attributes() const {
   return fmt::format("{}{}, {}", transposed ? "transposed, " : "", ToString(window),
                      ToString(activation));
@@ -88,17 +106,8 @@ void ConvolutionOp::Infer(Inference& shapes) const {
   const Dims filter = shapes.Ranked(kWeights, axes + 2, "the filter");
   CheckChannels(x, filter, !transposed);
   Dims result = {x[0]};
-  if (transposed) {
-    shapes.Expect(kSizes, {axes}, "the list of output sizes");
-    result.Append(shapes.contents(kSizes));
-  }
-  for (int axis = 0; axis < axes; ++axis) {
-    if (!transposed) {
-      result.push_back(window.OutputSize(axis, x[1 + axis], filter[axis]));
-    } else if (Differ(window.OutputSize(axis, result[1 + axis], filter[axis]), x[1 + axis])) {
-      Fail<InputError>("an input of shape {} cannot give an output of size {}", x, result.From(1));
-    }
-  }
+  result.Append(InferConvolvedSizes(shapes, window, x, filter,
+                                    transposed ? std::optional(kSizes) : std::nullopt));
   result.push_back(filter.back());
   InferResult(shapes, result);
 }

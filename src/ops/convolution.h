@@ -19,6 +19,11 @@ Value ConvolveDepthwise(Value x, Value filter, const Window& window);
 // TensorFlow and Keras.
 Value ConvolveTransposed(Value x, Value filter, Value sizes, const Window& window);
 
+// For shape rules: the spatial sizes of a convolution of `x`. `taps` starts with an entry for each
+// spatial axis. A transposed one reads them from an input, and checks them.
+Dims InferConvolvedSizes(const Inference& shapes, const Window& window, const Dims& x,
+                         const Dims& taps, std::optional<int> sizes_input);
+
 // The filter is (taps..., channels / groups, outputs), also when transposed, where there is one
 // group, and a fifth input holds the sizes.
 struct ConvolutionOp : LinearOp {

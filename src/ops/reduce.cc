@@ -20,43 +20,6 @@ void ForEachLine(const AroundAxis& around, F visit) {
   }
 }
 
-struct ArgReduceOp {
-  static constexpr OpTraits kTraits = {.name = "ArgReduce"};
-  bool largest;
-  int axis;
-
-  std::string Attributes() const { return fmt::format("{}, {}", largest ? "max" : "min", axis); }
-  bool KeepsRowsApart(const Node& node) const { return WorksWithinRows(node, axis); }
-
-  void Infer(Inference& shapes) const {
-    Dims dims = shapes.dims(0);
-    const int along = ResolveAxis(axis, dims.size());
-    if (dims[along] == 0) Fail<InputError>("axis {} of shape {} is empty", axis, dims);
-    dims.Erase(along);
-    shapes.Set(0, dims);
-  }
-
-  void Evaluate(Frame& frame) const {
-    const AroundAxis around(frame.input(0).shape(), ResolveAxis(axis, frame.input(0).rank()));
-    VisitNumber(frame.input(0).dtype(), [&]<typename T>(T) {
-      ForEachLine(around, [&](int64_t line, int64_t start) {
-        // As in TensorFlow, NaN is never chosen over a number.
-        const T* x = frame.in<T>(0) + start;
-        T best = largest ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max();
-        int64_t position = 0;
-        for (int64_t i = 0; i < around.length; ++i) {
-          const T value = x[i * around.inner];
-          if (largest ? value > best : value < best) {
-            best = value;
-            position = i;
-          }
-        }
-        frame.out<int64_t>()[line] = position;
-      });
-    });
-  }
-};
-
 struct ScanOp : ScanOptions {
   static constexpr OpTraits kTraits = {.name = "Scan"};
   ReduceFn fn;
@@ -160,6 +123,40 @@ Value ReduceAll(ReduceFn fn, Value x, bool keep_axes) {
   Shape axes;
   for (int axis = 0; axis < x.rank(); ++axis) axes.push_back(axis);
   return Reduce(fn, x, axes, keep_axes);
+}
+
+std::string ArgReduceOp::Attributes() const {
+  return fmt::format("{}, {}", largest ? "max" : "min", axis);
+}
+
+bool ArgReduceOp::KeepsRowsApart(const Node& node) const { return WorksWithinRows(node, axis); }
+
+void ArgReduceOp::Infer(Inference& shapes) const {
+  Dims dims = shapes.dims(0);
+  const int along = ResolveAxis(axis, dims.size());
+  if (dims[along] == 0) Fail<InputError>("axis {} of shape {} is empty", axis, dims);
+  dims.Erase(along);
+  shapes.Set(0, dims);
+}
+
+void ArgReduceOp::Evaluate(Frame& frame) const {
+  const AroundAxis around(frame.input(0).shape(), ResolveAxis(axis, frame.input(0).rank()));
+  VisitNumber(frame.input(0).dtype(), [&]<typename T>(T) {
+    ForEachLine(around, [&](int64_t line, int64_t start) {
+      // As in TensorFlow, NaN is never chosen over a number.
+      const T* x = frame.in<T>(0) + start;
+      T best = largest ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max();
+      int64_t position = 0;
+      for (int64_t i = 0; i < around.length; ++i) {
+        const T value = x[i * around.inner];
+        if (largest ? value > best : value < best) {
+          best = value;
+          position = i;
+        }
+      }
+      frame.out<int64_t>()[line] = position;
+    });
+  });
 }
 
 Value ArgMax(Value x, int axis) {

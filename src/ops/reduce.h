@@ -47,6 +47,17 @@ struct ReduceOp {
   bool KeepsRowsApart(const Node& node) const;
 };
 
+struct ArgReduceOp {
+  static constexpr OpTraits kTraits = {.name = "ArgReduce"};
+  bool largest;
+  int axis;
+
+  std::string Attributes() const;
+  void Infer(Inference& shapes) const;
+  void Evaluate(Frame& frame) const;
+  bool KeepsRowsApart(const Node& node) const;
+};
+
 std::string_view NameOf(ReduceFn fn);
 
 }  // namespace vivace

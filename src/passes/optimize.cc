@@ -6,13 +6,19 @@
 namespace vivace {
 namespace {
 
+// These come first, while the graph still has the form that importers give quantized ops.
+constexpr Rewriter::Rule kQuantize[] = {
+    MakeQuantizedLinear,  MakeTable,           MakeQuantizedBinary,  MakeQuantizedAverage,
+    MakeQuantizedMaximum, MakeQuantizedResize, QuantizeBeforeConcat,
+};
+
 constexpr Rewriter::Rule kSimplify[] = {
     DropIdentity,   MergeViews,          MergeCasts,      MergeTransposes,
     DropBroadcast,  RecognizeActivation, RecognizeRepeat, RecognizeRecurrent,
     MergeReversals, TakeLastState,       TrimRecurrent,
 };
 
-// These come second, because a fused node hides its parts from the rules above.
+// These come last, because a fused node hides its parts from the rules above.
 constexpr Rewriter::Rule kFuse[] = {
     MakeDense,           FoldChannelArithmetic, FuseResidual,   FuseLinearActivation,
     FuseLayerNormAffine, FuseBinaryActivation,  FuseScaleShift, JoinDirections,
@@ -23,6 +29,7 @@ constexpr Rewriter::Rule kFuse[] = {
 
 void Optimize(Graph& graph) {
   MergeDuplicates(graph);
+  Rewriter::Apply(graph, kQuantize);
   Rewriter::Apply(graph, kSimplify);
   Verify(graph);
   MergeDuplicates(graph);

@@ -13,6 +13,15 @@ bool MergeCasts(Node& node, Rewriter& rewriter);
 bool MergeTransposes(Node& node, Rewriter& rewriter);
 bool DropBroadcast(Node& node, Rewriter& rewriter);
 
+// quantized*.cc: Quantize(float op(Dequantize(operands))) becomes one op on bytes.
+bool MakeQuantizedLinear(Node& node, Rewriter& rewriter);
+bool MakeTable(Node& node, Rewriter& rewriter);
+bool MakeQuantizedBinary(Node& node, Rewriter& rewriter);
+bool MakeQuantizedAverage(Node& node, Rewriter& rewriter);
+bool MakeQuantizedMaximum(Node& node, Rewriter& rewriter);
+bool MakeQuantizedResize(Node& node, Rewriter& rewriter);
+bool QuantizeBeforeConcat(Node& node, Rewriter& rewriter);
+
 // fuse_linear.cc: what follows a product or a convolution becomes part of it.
 bool MakeDense(Node& node, Rewriter& rewriter);
 bool FoldChannelArithmetic(Node& node, Rewriter& rewriter);

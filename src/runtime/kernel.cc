@@ -6,9 +6,11 @@ namespace vivace {
 namespace {
 
 constexpr KernelMaker kMakers[] = {
-    MakeDenseKernel,     MakeMatMulKernel,     MakeRecurrentKernel,   MakeActivationKernel,
-    MakeBinaryKernel,    MakeScaleShiftKernel, MakeTransposeKernel,   MakeSoftmaxKernel,
-    MakeLayerNormKernel, MakeReduceKernel,     MakeConvolutionKernel, MakePoolKernel,
+    MakeDenseKernel,      MakeMatMulKernel,         MakeRecurrentKernel,
+    MakeActivationKernel, MakeBinaryKernel,         MakeScaleShiftKernel,
+    MakeTransposeKernel,  MakeSoftmaxKernel,        MakeLayerNormKernel,
+    MakeReduceKernel,     MakeConvolutionKernel,    MakePoolKernel,
+    MakeByteKernel,       MakeQuantizedDenseKernel, MakeQuantizedConvolutionKernel,
 };
 
 class ReferenceKernel final : public Kernel {

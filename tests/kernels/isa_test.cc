@@ -23,7 +23,7 @@ TEST(IsaTest, UnknownCapListsTheNames) {
 #if defined(__x86_64__)
 TEST(IsaTest, DetectionAgreesWithTheCompilersRuntime) {
   EXPECT_EQ(SupportedIsas().size() > 1, __builtin_cpu_supports("avx2") != 0);
-  EXPECT_EQ(HasVnni(), __builtin_cpu_supports("avx512vnni") != 0);
+  EXPECT_EQ(HasByteDotProducts(), __builtin_cpu_supports("avx512vnni") != 0);
 }
 #endif
 

@@ -7,6 +7,7 @@
 #include "ops/normalize.h"
 #include "ops/strided.h"
 #include "ops/unary.h"
+#include "runtime/steps/broadcast.h"
 #include "runtime/steps/makers.h"
 
 namespace vivace {
@@ -35,37 +36,13 @@ class BinaryStep final : public Kernel {
   std::string_view name() const override { return "vector arithmetic"; }
 
   void Run(Frame& frame) const override {
-    const TensorView& a = frame.input(0);
-    const TensorView& b = frame.input(1);
-    const TensorView& y = frame.output();
-    if (y.size() == 0) return;
-    const auto simple = [&](const TensorView& x) { return x.size() == y.size() || x.size() == 1; };
-    if (simple(a) && simple(b)) {
-      return kernel_.Run({a.data<float>(), 0, a.size() == y.size() ? 1 : 0},
-                         {b.data<float>(), 0, b.size() == y.size() ? 1 : 0}, 1, y.size(),
-                         y.data<float>(), frame.threads());
-    }
-    // The columns are as many last axes as each operand either has in full or not at all.
-    int first = y.rank() - 1;
-    const auto width = [&](const TensorView& x, int axis) {
-      return SizeBetween(x.shape(), std::max(axis - (y.rank() - x.rank()), 0), x.rank());
+    const auto matrix = [&](int input, const BroadcastBlock::Operand& operand) {
+      return MatrixView{frame.in<float>(input) + operand.start, operand.row_stride,
+                        operand.column_stride};
     };
-    const auto whole = [&](const TensorView& x, int axis) {
-      return width(x, axis) == width(y, axis) || width(x, axis) == 1;
-    };
-    while (first > 0 && whole(a, first - 1) && whole(b, first - 1)) --first;
-    const int64_t columns = width(y, first);
-    const int64_t a_step = width(a, first) == columns ? 1 : 0;
-    const int64_t b_step = width(b, first) == columns ? 1 : 0;
-    const auto rows = [&](const TensorView& x) {
-      return BroadcastStrides(x.shape(), y.rank()).Sub(0, first);
-    };
-    float* out = y.data<float>();
-    ForEachRun(y.shape().Sub(0, first), {rows(a), rows(b)}, [&](const vivace::Run& run) {
-      kernel_.Run({a.data<float>() + run.start[0], run.step[0], a_step},
-                  {b.data<float>() + run.start[1], run.step[1], b_step}, run.count, columns, out,
-                  frame.threads());
-      out += run.count * columns;
+    ForEachBroadcastBlock(frame, [&](const BroadcastBlock& block) {
+      kernel_.Run(matrix(0, block.a), matrix(1, block.b), block.rows, block.columns,
+                  frame.out<float>() + block.start, frame.threads());
     });
   }
 

@@ -14,6 +14,11 @@ std::unique_ptr<Kernel> MakeMatMulKernel(const Node& node, Constants& constants)
 std::unique_ptr<Kernel> MakeConvolutionKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakePoolKernel(const Node& node, Constants& constants);
 
+// quantized_linear.cc and quantized_elementwise.cc
+std::unique_ptr<Kernel> MakeQuantizedDenseKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeQuantizedConvolutionKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeByteKernel(const Node& node, Constants& constants);
+
 // recurrent.cc
 std::unique_ptr<Kernel> MakeRecurrentKernel(const Node& node, Constants& constants);
 

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/function_ref.h"
+#include "base/memory.h"
+#include "kernels/quantized/product_loops.h"
+
+namespace vivace {
+
+// Where the rows of one block of a product are gathered. See product_loops.h.
+class Panel {
+ public:
+  Panel(const ByteProductLoops& loops, ByteCoding coding, std::byte* data, int64_t stride)
+      : loops_(loops), coding_(coding), data_(data), stride_(stride) {}
+
+  // Sets `length` elements from `column` on, in `count` rows from `row` on. A null `from` gives
+  // padding. Each row must be filled from left to right. Bytes up to `readable_end` may be read.
+  void Copy(int64_t row, int64_t count, int64_t column, int64_t length, const uint8_t* from,
+            int64_t from_stride, const uint8_t* readable_end) const {
+    std::byte* to = data_ + row * stride_ + column * (loops_.per_word == 2 ? 2 : 1);
+    loops_.copy_runs({from, from_stride, readable_end, coding_, count, length, to, stride_});
+  }
+
+ private:
+  const ByteProductLoops& loops_;
+  ByteCoding coding_;
+  std::byte* data_;
+  int64_t stride_;
+};
+
+// A product of bytes with constant weights, laid out for the running CPU. Each sum must fit an
+// int32. Immutable, so threads may share one.
+class QuantizedProduct {
+ public:
+  // Copies the weights, which are [columns, depth]. Neither size is 0.
+  QuantizedProduct(const ByteWeights& weights, int64_t depth, int64_t columns, ByteCoding input,
+                   ByteRange range, Isa isa = ActiveIsa());
+
+  int64_t columns() const { return columns_; }
+  size_t ScratchBytes(int threads) const { return threads * PanelBytes(); }
+
+  // From [rows, depth] to [rows, columns].
+  void Run(const uint8_t* x, int64_t rows, uint8_t* y, std::byte* scratch, int threads = 1) const;
+
+  // The same for an input that `fill` puts into a panel, `count` rows at a time.
+  using Fill = FunctionRef<void(int64_t first, int64_t count, const Panel& panel)>;
+  void Run(Fill fill, int64_t rows, uint8_t* y, int64_t y_stride, std::byte* scratch,
+           int threads) const;
+
+ private:
+  int64_t PanelBytes() const { return block_rows_ * panel_stride_; }
+  ByteProductBlock Columns(int64_t first, int64_t end, uint8_t* y, int64_t y_stride) const;
+  void RunRows(Fill fill, int64_t first, int64_t end, ByteProductBlock block,
+               std::byte* panel) const;
+
+  const ByteProductLoops* loops_;
+  int64_t depth_;
+  int64_t columns_;
+  ByteCoding input_;
+  ByteCoding weight_coding_;
+  ByteRange range_;
+  int64_t words_;
+  int64_t panel_stride_;
+  int64_t block_rows_;
+  Buffer strips_;
+};
+
+}  // namespace vivace

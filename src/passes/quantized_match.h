@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "ops/quantized.h"
+#include "passes/rewrite.h"
+
+namespace vivace {
+
+// The two ends of Quantize(float op(Dequantize(operands))), where they are bytes with one scale.
+
+struct ByteOperand {
+  Value bytes;
+  OperandScale scale;
+};
+// What `real` was dequantized from.
+std::optional<ByteOperand> FindByteOperand(Value real);
+
+struct ByteResult {
+  Value real;  // Nothing else uses it.
+  ResultScale scale;
+};
+// What `node` quantizes. Clamps on the way, such as relu, become the bounds of the scale.
+std::optional<ByteResult> FindByteResult(const Node& node, const Rewriter& rewriter);
+
+// Whether kernels can multiply by `factor` / result.scale in float, without reaching infinity.
+bool IsModest(double factor, const ResultScale& result);
+
+// The whole range of a type of bytes, at a scale of 1.
+ResultScale FullRange(DType dtype);
+bool InRange(int64_t value, DType dtype);
+
+}  // namespace vivace
