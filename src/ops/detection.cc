@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "ops/common.h"
+#include "ops/quantize.h"
+#include "ops/quantized.h"
 
 namespace vivace {
 namespace {
@@ -41,11 +44,61 @@ constexpr auto kBetter = [](const Candidate& a, const Candidate& b) {
 };
 constexpr auto kWorse = [](const Candidate& a, const Candidate& b) { return kBetter(b, a); };
 
+// The largest of some bytes, sixteen at a time: the compiler would take them one by one.
+template <typename T>
+int Largest(const T* bytes, int count) {
+  using Block [[gnu::vector_size(16)]] = T;
+  if (count < 16) return *std::max_element(bytes, bytes + count);
+  Block most;
+  std::memcpy(&most, bytes + count - 16, sizeof(most));
+  for (int i = 0; i + 16 < count; i += 16) {
+    Block next;
+    std::memcpy(&next, bytes + i, sizeof(next));
+    most = next > most ? next : most;
+  }
+  T best = most[0];
+  for (int i = 1; i < 16; ++i) best = std::max<T>(best, most[i]);
+  return best;
+}
+
+// The scores of the classes: floats, or bytes that are dequantized only as they are needed.
+class Scores {
+ public:
+  Scores(const TensorView& scores, int classes, OperandScale scale)
+      : scores_(scores), columns_(scores.dim(2)), classes_(classes), scale_(scale) {}
+
+  float At(int64_t anchor, int kind) const {
+    const int64_t i = First(anchor) + kind;
+    return IsByte(scores_.dtype()) ? Real(ByteAt(scores_, i)) : scores_.data<float>()[i];
+  }
+
+  float Best(int64_t anchor) const {
+    const int64_t i = First(anchor);
+    if (scores_.dtype() == DType::kInt8) return Real(Largest(scores_.data<int8_t>() + i, classes_));
+    if (IsByte(scores_.dtype())) return Real(Largest(scores_.data<uint8_t>() + i, classes_));
+    const float* scores = scores_.data<float>() + i;
+    return std::reduce(scores, scores + classes_, scores[0],
+                       [](float a, float b) { return a > b ? a : b; });
+  }
+
+ private:
+  int64_t First(int64_t anchor) const { return (anchor + 1) * columns_ - classes_; }
+  float Real(int byte) const { return scale_.scale * static_cast<float>(byte - scale_.zero); }
+
+  const TensorView& scores_;
+  int64_t columns_;
+  int classes_;
+  OperandScale scale_;
+};
+
 // One call of the op.
 class Search {
  public:
-  Search(const Detector& detector, Frame& frame)
-      : detector_(detector), frame_(frame), anchors_(frame.input(kAnchors).dim(0)) {
+  Search(const Detector& detector, OperandScale score_scale, Frame& frame)
+      : detector_(detector),
+        frame_(frame),
+        scores_(frame.input(kScores), detector.classes, score_scale),
+        anchors_(frame.input(kAnchors).dim(0)) {
     const int64_t most = detector.most;
     const int64_t candidates = std::max<int64_t>(anchors_, detector.classes);
     const size_t candidate_bytes = (candidates + 2 * most) * sizeof(Candidate);
@@ -57,17 +110,13 @@ class Search {
 
   // These return the count of boxes.
   int ByAnchor() {
-    const auto best_score = [&](int64_t anchor) {
-      const float* scores = ScoresOf(anchor);
-      return std::reduce(scores, scores + detector_.classes, scores[0],
-                         [](float a, float b) { return a > b ? a : b; });
-    };
+    const auto best_score = [&](int64_t anchor) { return scores_.Best(anchor); };
     const int count = Suppress(0, best_score, detector_.most, kept_);
     const int ranks = std::min(detector_.classes_per_box, detector_.classes);
     for (int i = 0; i < count; ++i) {
       const int64_t anchor = kept_[i].anchor;
       for (int kind = 0; kind < detector_.classes; ++kind) {
-        const float score = ScoresOf(anchor)[kind];
+        const float score = scores_.At(anchor, kind);
         candidates_[kind] = {std::isnan(score) ? -INFINITY : score, kind, anchor};
       }
       std::partial_sort(candidates_, candidates_ + ranks, candidates_ + detector_.classes, kBetter);
@@ -81,7 +130,7 @@ class Search {
   int ByClass() {
     int count = 0;
     for (int kind = 0; kind < detector_.classes; ++kind) {
-      const auto score = [&](int64_t anchor) { return ScoresOf(anchor)[kind]; };
+      const auto score = [&](int64_t anchor) { return scores_.At(anchor, kind); };
       count +=
           Suppress(kind, score, std::min(detector_.most_per_class, detector_.most), kept_ + count);
       std::sort(kept_, kept_ + count, kBetter);
@@ -92,11 +141,6 @@ class Search {
   }
 
  private:
-  const float* ScoresOf(int64_t anchor) const {
-    return frame_.in<float>(kScores) + (anchor + 1) * frame_.input(kScores).dim(2) -
-           detector_.classes;
-  }
-
   Box BoxOf(int64_t anchor) const {
     const float* offset = frame_.in<float>(kOffsets) + anchor * frame_.input(kOffsets).dim(2);
     const float* prior = frame_.in<float>(kAnchors) + anchor * 4;
@@ -140,6 +184,7 @@ class Search {
 
   const Detector& detector_;
   Frame& frame_;
+  Scores scores_;
   int64_t anchors_;
   Candidate* candidates_;
   Candidate* kept_;
@@ -148,12 +193,14 @@ class Search {
 
 struct DetectOp : Detector {
   static constexpr OpTraits kTraits = {.name = "Detect"};
+  OperandScale score_scale;  // If the scores are bytes.
 
   std::string Attributes() const {
-    return fmt::format("classes={}, scales=({}, {}, {}, {}), score={}, overlap={}, most={}x{}{}",
-                       classes, scales[0], scales[1], scales[2], scales[3], score_threshold,
-                       overlap, most, classes_per_box,
-                       by_class ? fmt::format(", per_class={}", most_per_class) : "");
+    return fmt::format(
+        "{}, classes={}, scales=({}, {}, {}, {}), score={}, overlap={}, most={}x{}{}",
+        ToString(score_scale), classes, scales[0], scales[1], scales[2], scales[3], score_threshold,
+        overlap, most, classes_per_box,
+        by_class ? fmt::format(", per_class={}", most_per_class) : "");
   }
 
   void Infer(Inference& shapes) const {
@@ -175,7 +222,7 @@ struct DetectOp : Detector {
     for (const int output : {kBoxes, kClasses, kBestScores}) {
       std::fill_n(frame.out<float>(output), frame.output(output).size(), 0.0F);
     }
-    Search search(*this, frame);
+    Search search(*this, score_scale, frame);
     *frame.out<float>(kCount) = static_cast<float>(by_class ? search.ByClass() : search.ByAnchor());
   }
 };
@@ -194,7 +241,15 @@ Values Detect(Value offsets, Value scores, Value anchors, const Detector& detect
   if (!(detector.overlap > 0 && detector.overlap <= 1)) {
     Fail<InputError>("its threshold of overlap is {}, but must be in (0, 1]", detector.overlap);
   }
-  return EmitMany(DetectOp{detector}, {offsets, scores, anchors}, std::vector(4, DType::kFloat32));
+  DetectOp op = {detector};
+  const auto* bytes = scores.node().As<DequantizeOp>();
+  if (bytes != nullptr && !bytes->per_axis() && IsByte(scores.node().input(0).dtype()) &&
+      std::abs(bytes->quantization.zero_points[0]) < 256) {
+    op.score_scale = {bytes->quantization.scales[0],
+                      static_cast<int>(bytes->quantization.zero_points[0])};
+    scores = scores.node().input(0);
+  }
+  return EmitMany(op, {offsets, scores, anchors}, std::vector(4, DType::kFloat32));
 }
 
 }  // namespace vivace
