@@ -40,12 +40,12 @@ class Workload:
         return list(rng.uniform(-1, 1, (count, *self.shape)).astype(self.dtype))
 
 
-def text_model(keras: Any) -> Any:
+def text_model(keras: Any, masked: bool = False) -> Any:
     layers = keras.layers
     return keras.Sequential(
         [
             keras.Input((50,), dtype="int32"),
-            layers.Embedding(VOCABULARY, 34),
+            layers.Embedding(VOCABULARY, 34, mask_zero=masked),
             layers.Bidirectional(layers.LSTM(12)),
             layers.Dense(1, "sigmoid"),
         ]

@@ -62,6 +62,19 @@ Tensor ParseStrings(std::string_view bytes, const Shape& shape, uint32_t& crc) {
   return Tensor::Of<std::string_view>(shape, strings);
 }
 
+// Each piece is checked while it is still in the cache.
+Tensor ReadInPieces(const Blob& stored, DType dtype, const Shape& shape, uint32_t& crc) {
+  constexpr size_t kPiece = 192 << 10;
+  const Blob bytes = stored.Slice(0, TensorView(dtype, shape, nullptr).byte_size());
+  Tensor tensor = Tensor::Uninitialized(dtype, shape);
+  for (size_t done = 0; done < bytes.size(); done += kPiece) {
+    const size_t size = std::min<size_t>(kPiece, bytes.size() - done);
+    bytes.ReadInto(done, size, tensor.bytes() + done);
+    crc = Crc32c({reinterpret_cast<const char*>(tensor.bytes()) + done, size}, crc);
+  }
+  return tensor;
+}
+
 // Copies `part` into `whole`, with its first element at `corner`.
 void Paste(const TensorView& part, const Shape& corner, const TensorView& whole) {
   if (part.size() == 0) return;
@@ -82,7 +95,8 @@ void Paste(const TensorView& part, const Shape& corner, const TensorView& whole)
 
 }  // namespace
 
-Checkpoint::Checkpoint(const Folder& folder, std::string prefix) : prefix_(std::move(prefix)) {
+Checkpoint::Checkpoint(const Folder& folder, std::string prefix)
+    : prefix_(std::move(prefix)), mapped_(folder.maps()) {
   const auto open = [&](const std::string& file) {
     if (!folder.Has(file)) Fail<FormatError>("{} is missing. Copy the whole folder.", file);
     return folder.Open(file);
@@ -136,6 +150,8 @@ Tensor Checkpoint::ReadStored(Proto entry, std::string_view name) const {
   uint32_t crc = 0;
   if (dtype == DType::kString) {
     tensor = ParseStrings(stored.ReadAll(), ShapeOfEntry(entry), crc);
+  } else if (!mapped_ && IsFloat(dtype)) {
+    tensor = ReadInPieces(stored, dtype, ShapeOfEntry(entry), crc);
   } else {
     tensor = stored.ReadTensor(0, dtype, ShapeOfEntry(entry));
     crc = Crc32c({reinterpret_cast<const char*>(tensor.bytes()), tensor.byte_size()});

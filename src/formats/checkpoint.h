@@ -31,6 +31,7 @@ class Checkpoint {
   std::string prefix_;
 
   std::map<std::string, std::string, std::less<>> entries_;
+  bool mapped_;
   int64_t shard_count_ = 0;
   std::vector<Blob> shards_;
 };

@@ -21,6 +21,8 @@ class Folder {
   static Folder OfDirectory(std::string path, bool map = false);
   static Folder OfZip(Blob archive);  // Throws FormatError.
 
+  bool maps() const { return map_; }
+
   bool Has(std::string_view file) const;
   Blob Open(std::string_view file) const;  // Throws FormatError if there is none.
 

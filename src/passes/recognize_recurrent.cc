@@ -165,7 +165,8 @@ class Recognizer {
   void ChooseOutput() {
     for (int i = 0; i < body_.count(); ++i) {
       const Node& write = body_.next(i).node();
-      if (write.As<SetRowOp>()) masked_output_ = AsOutput(write.input(2)).value_or(masked_output_);
+      const Value row = write.As<SetRowOp>() ? write.input(2) : BehindViews(body_.next(i));
+      if (i != state_) masked_output_ = AsOutput(row).value_or(masked_output_);
     }
   }
 
@@ -176,6 +177,11 @@ class Recognizer {
 
     const Node& write = body_.next(i).node();
     const Value list = body_.initial(i);
+    // TensorFlow Lite writes to a list of one by a reshape.
+    if (write.op->traits().is_view && AsOutput(write.input(0)) == masked_output_) {
+      const std::optional<Shape> shape = write.output().shape();
+      if (shape) return Reshape(last, Ints({shape->begin(), shape->end()}));
+    }
     if (!write.As<SetRowOp>() || write.input(0) != body_.current(i) || !list.ranked() ||
         AsOutput(write.input(2)) != masked_output_) {
       return {};

@@ -19,7 +19,7 @@ def write_case(folder: Path, sample: Sample) -> None:
     """Exports the model, and records its default signature as "call0.in0" and "call0.NAME"."""
     path = str(folder / "saved_model")
     if keras.__version__.startswith("2."):
-        sample.model.save(path, save_traces=False)
+        sample.model.save(path)
     else:
         with contextlib.redirect_stdout(io.StringIO()):
             sample.model.export(path)

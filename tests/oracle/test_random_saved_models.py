@@ -3,8 +3,8 @@ import pytest
 pytest.importorskip("tensorflow")
 pytest.importorskip("keras")
 
-from check_saved_model_cases import cases_in, check_case  # noqa: E402
-from make_saved_model_cases import write_seeds  # noqa: E402
+from check_saved_model_cases import cases_in, check_case
+from make_saved_model_cases import write_seeds
 
 
 def test_exports_of_random_models_agree_with_tensorflow(tmp_path):

@@ -100,6 +100,7 @@ void BuildFunctions(const std::vector<SignatureDef>& defs, const Body& graph, Co
       const Refusal refusal = BuildGraph(def, graph, context, function);
       if (refusal) signature.refusal = Explain(refusal);
       all.Add(refusal);
+      if (module.variables.size() != context.variables().size()) break;
     }
   } while (module.variables.size() != context.variables().size());
 

@@ -1,6 +1,7 @@
 #include "import/tensorflow/vocabulary.h"
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "base/convert.h"
@@ -17,10 +18,11 @@ std::string_view TakeUpTo(char end, std::string_view& text) {
 }
 
 std::vector<std::string_view> Lines(std::string_view text, int64_t count) {
+  if (text.empty()) Fail<FormatError>("it is empty");
   std::vector<std::string_view> lines;
   while (!text.empty() && std::ssize(lines) != count) {
     std::string_view& line = lines.emplace_back(TakeUpTo('\n', text));
-    if (line.ends_with('\r')) line.remove_suffix(1);
+
     if (line.empty()) Fail<FormatError>("line {} is empty", lines.size());
   }
   if (std::ssize(lines) < count) {
@@ -42,7 +44,9 @@ std::string_view Field(std::string_view line, char delimiter, int64_t column) {
 
 Tensor ReadVocabulary(std::string_view text, const VocabularyFormat& format, int64_t column,
                       DType dtype) {
-  std::vector<std::string_view> fields = Lines(text, format.size);
+  std::string plain(text);
+  std::erase(plain, '\r');  // TensorFlow drops them wherever they are.
+  std::vector<std::string_view> fields = Lines(plain, format.size);
   const Shape shape = {std::ssize(fields)};
   if (column == kLineNumber) {
     const Tensor numbers = Tensor::Uninitialized(DType::kInt64, shape);

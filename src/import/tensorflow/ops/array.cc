@@ -19,8 +19,16 @@ std::vector<Size> Elements(Value vector) {
   return elements;
 }
 
+// tf.vectorized_map, and so Keras 3's TimeDistributed, passes steps of 1 through a loop.
+std::vector<int64_t> Steps(const Call& op) {
+  if (op[3].is_constant()) return op.KnownInts(3);
+  Assert(Equal(op.Int64(3), Int(1)),
+         "the steps of a slice must be 1, unless they are known at load");
+  return std::vector<int64_t>(std::min<int64_t>(op[3].size(0), 2 * kMaxRank), 1);
+}
+
 Results StridedSlice(const Call& op) {
-  const std::vector<int64_t> steps = op.KnownInts(3);
+  const std::vector<int64_t> steps = Steps(op);
   const Shape length = {std::ssize(steps)};
   const std::vector<Size> begins = Elements(EnsureShape(op[1], length));
   const std::vector<Size> ends = Elements(EnsureShape(op[2], length));
