@@ -110,6 +110,7 @@ class VIVACE_API Model {
   std::string Summary() const;  // A table of the layers, for people.
 
  private:
+  friend class Inspector;
   explicit Model(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
   std::shared_ptr<Engine> engine_;

@@ -20,8 +20,9 @@ class Json {
   static constexpr int kMaxDepth = 200;
 
   // Reads what Python's json module writes, which includes NaN and Infinity. A whole number that
-  // does not fit int64 becomes a double. Throws FormatError, with the line and column.
-  static Json Parse(std::string_view text);
+  // does not fit int64 becomes a double. Throws FormatError, with the line and column. `text`
+  // starts on line `first_line` of its file.
+  static Json Parse(std::string_view text, int64_t first_line = 1);
 
   Json() = default;  // Null.
   explicit Json(bool value) : kind_(kBool), whole_(value) {}

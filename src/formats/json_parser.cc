@@ -78,16 +78,19 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   const char* problem_ = nullptr;
 };
 
-[[noreturn]] void ThrowAt(std::string_view text, size_t offset, std::string_view problem) {
+[[noreturn]] void ThrowAt(std::string_view text, int64_t first_line, size_t offset,
+                          std::string_view problem) {
   const std::string_view before = text.substr(0, offset);
-  Fail<FormatError>("invalid JSON at line {}, column {}: {}",
-                    std::count(before.begin(), before.end(), '\n') + 1,
-                    before.size() - before.rfind('\n'), problem);
+  const std::string_view rest = text.substr(before.size(), 20);
+  Fail<FormatError>("invalid JSON at line {}, column {}: {} Found {}.",
+                    std::count(before.begin(), before.end(), '\n') + first_line,
+                    before.size() - before.rfind('\n'), problem,
+                    rest.empty() ? "the end" : Quote(rest.substr(0, rest.find('\n'))));
 }
 
 }  // namespace
 
-Json Json::Parse(std::string_view text) {
+Json Json::Parse(std::string_view text, int64_t first_line) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
 
@@ -98,10 +101,11 @@ Json Json::Parse(std::string_view text) {
   TreeBuilder builder;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
   if (result.IsError()) {
-    ThrowAt(text, result.Offset(),
+    ThrowAt(text, first_line, result.Offset(),
             builder.problem() ? builder.problem() : rapidjson::GetParseError_En(result.Code()));
   }
-  if (stream.Tell() != text.size()) ThrowAt(text, stream.Tell(), "A zero byte follows the value.");
+  if (stream.Tell() != text.size())
+    ThrowAt(text, first_line, stream.Tell(), "A zero byte follows the value.");
   return builder.result();
 }
 

@@ -38,12 +38,12 @@ Folder FolderAround(const std::string& path, const LoadOptions& options) {
 
 void RefuseOutputs(const LoadOptions& options) {
   if (!options.outputs.empty())
-    Fail<FormatError>("outputs=... goes with a frozen graph, which this is not");
+    Fail<FormatError>("outputs=... goes with a frozen graph or a Keras file, which this is not");
 }
 
 Module LoadFolder(const Folder& folder, const LoadOptions& options) {
-  RefuseOutputs(options);
   if (const auto saved = folder.Holding(kSavedModelFile)) {
+    RefuseOutputs(options);
     return ImportSavedModel(saved->Open(kSavedModelFile), saved, options.any_shapes);
   }
   if (const auto archive = folder.Holding("config.json"))
@@ -88,9 +88,11 @@ Module LoadModuleFromBytes(std::string_view bytes, const LoadOptions& options) {
 
 Module ImportSource(Source source, const LoadOptions& options) {
   if (source.format == "keras") {
+    if (!options.outputs.empty()) FetchKerasLayers(source, options.outputs);
     return ImportKeras(std::move(source),
                        options.custom_layers ? *options.custom_layers : CustomLayers());
   }
+  RefuseOutputs(options);
   if (source.format == "tensorflow") return ImportTensorFlow(std::move(source), options.any_shapes);
   if (source.format == tflite::kFormat) return tflite::Import(std::move(source));
   Fail<UnsupportedError>("this version of vivace has no importer for {}", Quote(source.format));

@@ -102,19 +102,37 @@ TensorSpec AddOutput(std::string name, const Object& output, Values& values) {
   return spec;
 }
 
+// The outputs of some of the model's own layers, by name.
+void FetchLayers(const Layer& model, const Json& names, Signature& signature, Values& values) {
+  for (const Json& name : names.AsArray()) {
+    const auto child = std::ranges::find_if(model.children(), [&](const Layer::Child& one) {
+      return name == one.layer->name() && one.layer->first_output();
+    });
+    if (child == model.children().end()) {
+      Fail<FormatError>("outputs=... names {}, which is not a layer that it calls", name.Excerpt());
+    }
+    signature.outputs.push_back(AddOutput(name.AsString(), *child->layer->first_output(), values));
+  }
+  signature.nesting = FlatNesting(signature.outputs.size());
+}
+
 Function BuildFunction(Layer& model) {
   Function function{{.name = "serving_default"}, std::make_unique<Graph>()};
   Signature& signature = function.signature;
   Builder builder(*function.graph);
   const Object::Items inputs = AddInputs(model, signature.inputs);
   const Object result = model.Call(inputs.size() == 1 ? inputs[0] : Object::List(inputs));
-  const std::vector<std::string> names = OutputNames(model, result);
   Values values;
-  for (const Object& output : result.Flatten()) {
-    signature.outputs.push_back(AddOutput(names[signature.outputs.size()], output, values));
+  if (const Source& source = model.context().module.source; source.Find(parts::kOutputs) >= 0) {
+    FetchLayers(model, Json::Parse(source.Text(parts::kOutputs)), signature, values);
+  } else {
+    const std::vector<std::string> names = OutputNames(model, result);
+    for (const Object& output : result.Flatten()) {
+      signature.outputs.push_back(AddOutput(names[signature.outputs.size()], output, values));
+    }
+    signature.nesting = NestingOf(result);
   }
   builder.SetOutputs(values);
-  signature.nesting = NestingOf(result);
   return function;
 }
 
@@ -151,6 +169,12 @@ void Import(Module& module, const CustomLayers& custom_layers) {
 
 }  // namespace
 }  // namespace keras
+
+void FetchKerasLayers(Source& source, std::span<const std::string> names) {
+  if (source.Find(keras::parts::kOutputs) >= 0) Fail<FormatError>("its outputs are chosen already");
+  source.AddText(std::string(keras::parts::kOutputs),
+                 Json(Json::Array(names.begin(), names.end())).Dump());
+}
 
 Module ImportKeras(Source source, const CustomLayers& custom_layers) {
   Module module{.source = std::move(source), .default_batch_size = 32};

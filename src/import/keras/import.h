@@ -20,6 +20,9 @@ Source ReadKeras(std::string_view architecture, const Blob& weights);
 Source ReadKeras(std::string_view architecture, std::string_view version,
                  std::span<const Source::Part> weights);
 
+// Makes the first outputs of these layers those of the model.
+void FetchKerasLayers(Source& source, std::span<const std::string> names);
+
 // Builds what the Keras that wrote the model computes at inference. Throws FormatError if a weight
 // is missing, misshapen or left over, and an UnsupportedError that lists every layer that is
 // lacking.

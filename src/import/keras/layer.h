@@ -105,6 +105,7 @@ class Layer {
   bool lacks_code() const { return kind_ == nullptr; }
   const std::string& refusal() const { return refusal_; }  // Why it cannot be called, if known.
   const std::vector<std::optional<Shape>>& output_shapes() const { return output_shapes_; }
+  const std::optional<KerasTensor>& first_output() const { return first_output_; }  // Of any call.
 
  private:
   Layer(Context& context, Json entry);
@@ -128,6 +129,7 @@ class Layer {
   std::optional<std::string> path_;  // In a .keras archive.
   std::vector<int> variables_;
   std::vector<std::optional<Shape>> output_shapes_;
+  std::optional<KerasTensor> first_output_;
 };
 
 // The mask that a layer sees: its argument "mask" if that is given, else its first input's. A

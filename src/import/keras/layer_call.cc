@@ -77,6 +77,7 @@ void Layer::Finish(const Arguments& arguments, const Object& result) {
     if (narrow_ && !(kind_->traits & LayerKind::kNoAutocast) && tensor.value.dtype() == dtype()) {
       tensor.narrow = narrow_;
     }
+    if (!first_output_) first_output_ = tensor;
     output_shapes_.push_back(SpecOf(name_, tensor.value).shape);
   }
 }

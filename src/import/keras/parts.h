@@ -10,6 +10,9 @@ inline constexpr std::string_view kVersion = "version";
 inline constexpr std::string_view kBackend = "backend";
 inline constexpr std::string_view kContainer = "container";  // For people: "Keras HDF5".
 
+// If it is there: a JSON list of the layers whose outputs are fetched, in place of the model's own.
+inline constexpr std::string_view kOutputs = "outputs";
+
 // One of the three below, which says what follows kWeight in the names of weights.
 inline constexpr std::string_view kLayout = "layout";
 // "LAYER//NAME", for the model's own layers in order: an HDF5 file, but for Keras 3's .weights.h5.

@@ -75,7 +75,6 @@ std::vector<int> ReadStates(Layer& layer, const std::vector<Dims>& state_dims, V
 
 // `last` is the output at the final step.
 SweepResult Run(Layer& layer, const Inputs& inputs, bool zero_where_masked) {
-  const Origin origin(layer.name());
   Layer& cell = CellOf(layer);
   const CellKind& kind = CellKindOf(cell);
   Sweep sweep{inputs.x, inputs.mask, inputs.states, layer.Option("go_backwards", false)};
