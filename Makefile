@@ -10,6 +10,7 @@ VENV := $(abspath build/venv)
 PEERS := $(abspath build/peers)
 BUILD_TARGET := cmake --build $(BUILD) --target
 export PYTHONPATH := $(abspath $(BUILD))/python
+export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
 
 .PHONY: help demo test test-all lint format bench install python configure packages clean
 .PHONY: server test-server bench-server configure-server
@@ -21,10 +22,15 @@ help:
 	@echo 'make lint      check formatting, run the linters and the type checker'
 	@echo 'make format    reformat the sources'
 	@echo 'make bench     race the peers (BENCH_FLAGS=--help for options)'
-	@echo 'make install   install the library and its headers under PREFIX'
+	@echo 'make install   install the program, the library and its headers under PREFIX'
 
-demo: python
-	@$(VENV)/bin/python examples/language/demo.py
+DEMO := examples/language/language.h5 examples/language/sentences.txt --tokenizer bytes --lowercase
+
+demo: configure
+	$(BUILD_TARGET) vivace_cli
+	$(BUILD)/bin/vivace run $(DEMO) --labels examples/language/labels.txt
+	@echo
+	$(BUILD)/bin/vivace bench $(DEMO)
 
 test: configure
 	$(BUILD_TARGET) all

@@ -14,6 +14,8 @@
 #include "import/keras/import.h"
 #include "import/load.h"
 #include "import/serialized.h"
+#include "runtime/predict.h"
+#include "runtime/profile.h"
 #include "runtime/summary.h"
 
 namespace vivace::python {
@@ -92,6 +94,23 @@ nb::str PrintGraph(const Engine& engine, int signature) {
   return ToStr(ToString(*function.graph));
 }
 
+nb::tuple ProfileArrays(const Engine& engine, const nb::list& arrays, int signature,
+                        double seconds) {
+  std::vector<Tensor> tensors;
+  for (const nb::handle array : arrays) tensors.push_back(TensorOfArray(array, "an input"));
+  std::vector<TensorView> inputs(tensors.begin(), tensors.end());
+  FitRanks(engine.module().functions.at(signature).signature, inputs);
+  std::vector<Step> steps;
+  {
+    const nb::gil_scoped_release unlocked;
+    steps = Profile(engine, signature, inputs, seconds);
+  }
+  return MapToTuple(steps, [](const Step& step) {
+    return nb::make_tuple(ToStr(step.layer), step.op, step.kernel, step.depth, step.seconds,
+                          step.multiply_adds);
+  });
+}
+
 }  // namespace
 
 void BindEngine(nb::module_& module) {
@@ -117,6 +136,7 @@ void BindEngine(nb::module_& module) {
       .def("threads", &Engine::threads)
       .def("summary", [](const Engine& engine) { return ToStr(Summarize(engine)); })
       .def("graph", PrintGraph)
+      .def("profile", ProfileArrays)
       .def("get_weights",
            [](const Engine& engine) { return MapToTuple(engine.GetWeights(), CopyToArray); })
       .def("set_weights", SetWeights)

@@ -10,6 +10,7 @@ from vivace._core import version as __version__
 from vivace._errors import Error, FormatError, InputError, UnsupportedError
 from vivace._load import from_keras, load
 from vivace._model import Model, Session
+from vivace._profile import Profile, Step
 from vivace._ragged import Ragged
 from vivace._specs import Quantization, Signature, TensorSpec
 
@@ -18,10 +19,12 @@ __all__ = [
     "FormatError",
     "InputError",
     "Model",
+    "Profile",
     "Quantization",
     "Ragged",
     "Session",
     "Signature",
+    "Step",
     "TensorSpec",
     "UnsupportedError",
     "__version__",

@@ -42,7 +42,8 @@ def load(
     weights : path, optional
         The weights that go with a Keras architecture in JSON.
     outputs : list of str, optional
-        The nodes to fetch from a frozen graph. By default, those that nothing consumes.
+        The nodes to fetch from a frozen graph. By default, those that nothing consumes. Or the
+        layers to fetch from a Keras model.
     threads : int, optional
         The most threads that one call may use. By default ``VIVACE_THREADS``, or every usable CPU.
     custom_layers : dict, optional

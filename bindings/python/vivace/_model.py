@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from vivace import _core
 from vivace._errors import InputError
 from vivace._inputs import arrange, dense
+from vivace._profile import Profile, Step
 from vivace._specs import Signature, TensorSpec, read_signature
 
 if TYPE_CHECKING:
@@ -121,9 +122,28 @@ class Model(_Callable):
 
     def graph(self, signature: str | None = None) -> str:
         """Return the ops that a signature runs, as text for people. Its form may change."""
+        return self._engine.graph(self._place_of(signature))
+
+    def profile(self, x: Any, seconds: float = 0.5, signature: str | None = None) -> Profile:
+        """Time each step of the model, over repeated calls. The model's state is not touched.
+
+        Parameters
+        ----------
+        x : array-like, or a list or dict of them
+            As for `predict`. It runs as one batch.
+        seconds : float
+            For how long to repeat the call.
+        signature : str, optional
+            A key of `signatures`. The default is the first.
+        """
+        place = self._place_of(signature)
+        steps = self._engine.profile(self._arrange(x, place, True), place, seconds)
+        return Profile(self._engine.name(), tuple(Step(*fields) for fields in steps))
+
+    def _place_of(self, signature: str | None) -> int:
         if signature is not None and signature not in self.signatures:
             raise InputError(f"there is no signature {signature!r}, only {list(self.signatures)}")
-        return self._engine.graph(list(self.signatures).index(signature) if signature else 0)
+        return list(self.signatures).index(signature) if signature else 0
 
     def get_weights(self) -> list[NDArray[Any]]:
         """Return copies of the weights, in Keras's order."""

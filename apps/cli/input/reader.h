@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "input/text_encoder.h"
+#include "options.h"
+#include "vivace/signature.h"
+
+namespace vivace::cli {
+
+// Reads one file, which holds one or more of a model's inputs. Errors say where in the file, and
+// the caller adds its name.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Sets an example, with no batch axis, for each of the file's inputs. False at the end.
+  virtual bool Next(std::span<Tensor> examples) = 0;
+  // In place of Next, for a file of arrays: sets each as it is. False for any other file.
+  virtual bool ReadWhole(std::span<Tensor> /*arrays*/) { return false; }
+
+  // Where the last example was, such as "line 3". Empty if the file is one example.
+  virtual std::string place() const = 0;
+  virtual std::string caption() const { return {}; }  // What to call it in a table, if not "row 3".
+  virtual double progress() const = 0;                // From 0 to 1.
+};
+
+// All that it refers to outlives the reader.
+struct InputFile {
+  const std::string& path;
+  std::span<const TensorSpec> specs;
+  const InputOptions& options;
+  const TextEncoder& encoder;
+};
+
+std::unique_ptr<Reader> OpenNpy(const InputFile& file);
+std::unique_ptr<Reader> OpenNpz(const InputFile& file);
+std::unique_ptr<Reader> OpenJson(const InputFile& file);
+std::unique_ptr<Reader> OpenJsonLines(const InputFile& file);
+std::unique_ptr<Reader> OpenCsv(const InputFile& file);
+std::unique_ptr<Reader> OpenText(const InputFile& file);
+std::unique_ptr<Reader> OpenPicture(const InputFile& file);
+
+}  // namespace vivace::cli

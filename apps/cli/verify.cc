@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.h"
+#include "commands.h"
+#include "formats/npy.h"
+#include "input/elements.h"
+#include "input/feed.h"
+#include "input/samples.h"
+#include "peer/difference.h"
+#include "peer/peer.h"
+#include "terminal.h"
+#include "wording.h"
+
+namespace vivace::cli {
+namespace {
+
+struct Finding {
+  std::string reference;
+  int64_t rows = 0;
+  std::vector<Difference> outputs;  // The worst of any call, for each tensor.
+  std::optional<Difference> layer;  // The first that departs.
+
+  bool agrees() const { return std::ranges::all_of(outputs, &Difference::agrees); }
+};
+
+void Check(const Subject& subject, std::span<const Tensor> actual, std::span<const Tensor> expected,
+           const VerifyOptions& options, Finding& finding) {
+  if (actual.size() != expected.size()) {
+    Fail<Error>("vivace gives {}, and {} gives {}", Count(std::ssize(actual), "array"),
+                finding.reference, expected.size());
+  }
+  const std::vector<std::string> names = TensorNames(subject.signature().outputs);
+  finding.outputs.resize(names.size());
+  size_t i = 0;
+  for (const TensorSpec& spec : subject.signature().outputs) {
+    for (int part = 0; part <= spec.ragged_rank; ++part, ++i) {
+      Difference found =
+          FindDifference(names[i], actual[i], expected[i], spec.quantization.has_value(), options);
+      Difference& worst = finding.outputs[i];
+      if (worst.name.empty() || !found.agrees() || found.largest > worst.largest)
+        worst = std::move(found);
+    }
+  }
+}
+
+// Calls `use` with the tensors of each call, until it returns false: all the files' rows, or else
+// one batch of random ones. Returns the number of rows.
+int64_t ForEachCall(const Subject& subject, const VerifyOptions& options,
+                    FunctionRef<bool(const std::vector<Tensor>&)> use) {
+  if (options.input.files.empty()) {
+    use(SampleInputs(subject, options.input, options.rows));
+    return subject.fixed_rows() > 0 ? subject.fixed_rows() : options.rows;
+  }
+  Feed feed(subject, options.input, options.rows);
+  ProgressBar bar;
+  int64_t rows = 0;
+  while (const std::optional<Batch> batch = feed.Next()) {
+    rows += std::max<int64_t>(std::ssize(batch->rows), 1);
+    if (!use(batch->tensors)) break;
+    bar.Show(feed.progress(), rows, "row");
+  }
+  if (rows == 0) Fail<InputError>("the input has no rows");
+  return rows;
+}
+
+std::optional<Difference> FirstDeparture(ModelOptions model, const std::string& python,
+                                         const std::vector<Tensor>& inputs,
+                                         const VerifyOptions& options) {
+  // Both sides start afresh, since a stateful model has moved on.
+  Peer peer(python, model, Subject(model));
+  peer.SetInputs(inputs);
+  const auto expected = peer.RunLayers();
+  for (const auto& layer : expected) model.load.outputs.push_back(layer.first);
+  const Subject layers(model);
+  const std::vector<Tensor> actual = layers.model().Run(Views(inputs));
+  size_t tensor = 0;
+  for (size_t i = 0; i < expected.size(); ++i) {
+    Difference difference =
+        FindDifference(expected[i].first, actual[tensor], expected[i].second, false, options);
+    if (!difference.agrees()) return difference;
+    tensor += 1 + layers.signature().outputs[i].ragged_rank;
+  }
+  return std::nullopt;
+}
+
+Finding AgainstPython(const ModelOptions& model, const Subject& subject,
+                      const VerifyOptions& options) {
+  Peer peer(options.python, model, subject);
+  Finding finding = {peer.name()};
+  // A session carries over all the state that TensorFlow Lite's interpreter does.
+  Session session = subject.model().NewSession();
+  std::vector<Tensor> inputs;
+  finding.rows = ForEachCall(subject, options, [&](const std::vector<Tensor>& given) {
+    std::vector<Tensor> actual;
+    for (const TensorView& output : session.Run(Views(given), subject.place())) {
+      actual.push_back(Tensor::CopyOf(output));
+    }
+    inputs = WithDeclaredTypes(subject.signature(), given);
+    peer.SetInputs(inputs);
+    peer.Run();
+    Check(subject, actual, peer.ReadOutputs(), options, finding);
+    return finding.agrees();
+  });
+  if (finding.agrees() || subject.inspector().family() != "keras") return finding;
+  try {
+    finding.layer = FirstDeparture(model, options.python, inputs, options);
+  } catch (const Error& error) {
+    Warn(fmt::format("the layers could not be compared: {}", error.what()));
+  }
+  return finding;
+}
+
+std::vector<Tensor> ReadExpected(const std::string& path, const Signature& signature) try {
+  const Blob file = Blob::OpenFile(path);
+  const std::string extension = ExtensionOf(path);
+  if (extension == "npy") return {NpyArray(file).Read()};
+  const std::vector<std::string> names = TensorNames(signature.outputs);
+  std::vector<Tensor> tensors;
+  if (extension == "npz") {
+    const auto arrays = ReadNpz(file);
+    for (const std::string& name : names) {
+      auto found = arrays.size() == 1 && names.size() == 1 ? arrays.begin() : arrays.find(name);
+      if (found == arrays.end()) found = arrays.find(fmt::format("arr_{}", tensors.size()));
+      if (found == arrays.end()) Fail<InputError>("it has no array {}", Quote(name));
+      tensors.push_back(found->second.Read());
+    }
+    return tensors;
+  }
+  const Json json = Json::Parse(file.ReadAll());
+  for (const TensorSpec& spec : signature.outputs) {
+    tensors.push_back(TensorOfJson(json.is_object() ? json.At(spec.name) : json, spec.dtype));
+  }
+  return tensors;
+} catch (const Error&) {
+  RethrowWithContext(path);
+}
+
+Finding AgainstSaved(const Subject& subject, const VerifyOptions& options) {
+  if (options.input.files.empty()) throw UsageError("--expected needs the input files too");
+  const std::vector<Tensor> expected = ReadExpected(options.expected, subject.signature());
+  std::vector<NpyWriter> joined(TensorNames(subject.signature().outputs).size());
+  Finding finding = {options.expected};
+  finding.rows = ForEachCall(subject, options, [&](const std::vector<Tensor>& inputs) {
+    const std::vector<Tensor> outputs = subject.model().Run(Views(inputs), subject.place());
+    for (size_t i = 0; i < outputs.size(); ++i) joined[i].Append(outputs[i]);
+    return true;
+  });
+  std::vector<Tensor> actual;
+  for (const NpyWriter& output : joined) {
+    std::string file;
+    output.WriteTo([&](std::string_view bytes) { file += bytes; });
+    actual.push_back(NpyArray(Blob::Borrow(file)).Read());
+  }
+  Check(subject, actual, expected, options, finding);
+  return finding;
+}
+
+Json DifferenceJson(const Difference& difference) {
+  return Json(Json::Object{
+      {"name", JsonText(difference.name)},
+      {"largest_difference", std::isfinite(difference.largest) ? Json(difference.largest) : Json()},
+      {"allowed", Json(difference.allowed)},
+      {"where", JsonText(difference.where)},
+      {"agrees", Json(difference.agrees())}});
+}
+
+void PrintFinding(const Finding& finding) {
+  Table table{{"Output", ">Largest difference", ">Allowed", ""}};
+  for (const Difference& output : finding.outputs) {
+    table.Add({output.name, fmt::format("{:.3g}", output.largest),
+               fmt::format("{:.3g}", output.allowed), output.where},
+              output.agrees() ? Style::kPlain : Style::kBad);
+  }
+  PrintTable(table);
+  PrintLine(fmt::format("\nvivace {} {} on {}.", finding.agrees() ? "agrees with" : "differs from",
+                        finding.reference, Count(finding.rows, "row")),
+            finding.agrees() ? Style::kGood : Style::kBad);
+  if (const auto& layer = finding.layer) {
+    PrintLine(
+        fmt::format("The first layer that departs is {}, {}.", Quote(layer->name), layer->where));
+  }
+}
+
+}  // namespace
+
+int Verify(const ModelOptions& model, const VerifyOptions& options, bool json) {
+  if (options.python.empty() && options.expected.empty()) {
+    throw UsageError("pass --python EXE or --expected FILE, to check against");
+  }
+  const Subject subject(model);
+  const Finding finding = options.python.empty() ? AgainstSaved(subject, options)
+                                                 : AgainstPython(model, subject, options);
+  if (json) {
+    const Json::Object members = {
+        {"reference", JsonText(finding.reference)},
+        {"agrees", Json(finding.agrees())},
+        {"rows", Json(finding.rows)},
+        {"outputs", JsonList(finding.outputs, DifferenceJson)},
+        {"first_layer_to_depart", finding.layer ? DifferenceJson(*finding.layer) : Json()}};
+    Print(Json(members).Dump() + "\n");
+  } else {
+    PrintFinding(finding);
+  }
+  return finding.agrees() ? kSuccess : kFailure;
+}
+
+}  // namespace vivace::cli

@@ -1,0 +1,153 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from program import API, ARRAYS, PROGRAM, ROOT, answer, assert_close, call, failure, png, write
+
+SUM = API / "sum.keras"  # y = x0 + 2 x1 + 3 x2 + 10
+ROWS = np.array([[1, 0, 2], [0.5, -1, 4]])
+SUMS = [[17], [20.5]]
+
+
+@pytest.mark.parametrize(
+    "array", [ROWS, ROWS.astype(">f4"), ROWS.astype("f2"), np.asfortranarray(ROWS), ROWS[..., None]]
+)
+def test_reads_arrays_of_any_layout(tmp_path, array):
+    np.save(tmp_path / "x.npy", array)
+    np.savez_compressed(tmp_path / "x.npz", array)
+    assert answer("run", SUM, tmp_path / "x.npy") == {"y": SUMS}
+    assert answer("run", SUM, f"x={tmp_path}/x.npz") == {"y": SUMS}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags"),
+    [
+        ("x.json", "[[1, 0, 2], [0.5, -1, 4]]", []),
+        ("x.json", '{"x": [[1, 0, 2], [0.5, -1, 4]]}', []),
+        ("x.json", '{"instances": [{"x": [1, 0, 2]}, {"x": [0.5, -1, 4], "id": 7}]}', []),
+        ("x.jsonl", '[1, 0, 2]\r\n\r\n{"x": [5e-1, -1, 4]}', []),
+        ("x.txt", "1 0 2\n0.5\t-1  4\n", []),
+        ("x.csv", "1,0,2\n0.5,-1,4\n", []),
+        ("x.CSV", '\ufeffa,b,c\r\n"1", 0, 2\r\n\r\n0.5,-1,4\r\n,,\r\n', []),
+        ("x.csv", ",a,b,c\r0,1,0,2\r1,0.5,-1,4", []),
+        ("x.csv", "x_2,id,x_0,x_1\n2,a,1,0\n4,b,0.5,-1\n", []),
+        ("x.csv", 'x\n"[1, 0, 2]"\n"[0.5, -1, 4]"\n', []),
+        ("x.csv", "sep=;\na;b;c\n1;0;2\n0,5;-1;4\n", ["--decimal-comma"]),
+        ("x.csv", "Title\na,b,c\n1,0,2\n0.5,-1,4\n", ["--skip-lines", 1]),
+        ("x.csv", "0,1,2\n1,0,2\n0.5,-1,4\n", ["--header"]),
+        ("x.tsv", "c\tn\ta\tb\n2\tp\t1\t0\n4\tq\t0.5\t-1\n", ["--columns", "a,b,c"]),
+    ],
+)
+def test_reads_rows_as_people_write_them(tmp_path, name, text, flags):
+    assert answer("run", SUM, write(tmp_path / name, text), *flags) == {"y": SUMS}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("x.csv", "a,b,c\n1,2,3\n1,two,3\n", 'x.csv: line 3, column 2 ("b"): "two" is not a'),
+        ("x.csv", "1,oops,3\n", "line 1, column 2"),
+        ("x.csv", "a,b,c\n1,,3\n", "the value is missing"),
+        ("x.csv", "a,b,c\n1,2\n", "line 2 has 2 columns"),
+        ("x.csv", "a;b;c\n1,5;2;3\n", "--decimal-comma"),
+        ("x.csv", "0,1,2\n3,4,5\n", "--header or --no-header"),
+        ("x.csv", "a,b,c,label\n1,2,3,0\n", "--columns"),
+        ("x.csv", 'a,b,c\n1,"2,3\n', "line 2, column 2: a quote is never closed"),
+        ("x.csv", "a,b,c\n1,2,3\n".encode("utf-16"), "Save it as UTF-8"),
+        ("x.csv", "a,b,c\n", "no rows"),
+        ("x.jsonl", "[1, 2, 3]\n[1, 2 3]\n", "line 2, column 7"),
+        ("x.jsonl", "[1, 2, 3]\n[1, 2]\n", "line 2: the row has shape (2,)"),
+        ("x.json", "[[1, 2, 3], [1, null, 3]]", 'row 2: input "x": null is not a number'),
+        ("x.json", "[[1, 2, 1e300]]", "does not fit in float32"),
+        ("x.txt", "hello there\n", "--tokenizer"),
+        ("x.npy", "hello", "not a .npy file"),
+    ],
+)
+def test_says_where_a_file_is_wrong(tmp_path, name, text, message):
+    assert message in failure("run", SUM, write(tmp_path / name, text))
+
+
+def test_refuses_a_truncated_or_pickled_array(tmp_path):
+    path = tmp_path / "x.npy"
+    np.save(path, ROWS)
+    assert "too short" in failure("run", SUM, write(path, path.read_bytes()[:-1]))
+    np.save(path, ROWS.astype(object))
+    assert "pickled" in failure("run", SUM, path)
+
+
+def test_matches_columns_and_files_to_named_inputs(tmp_path):
+    model, age, city = API / "tabular.keras", ARRAYS["tabular.x0"], ARRAYS["tabular.x1"]
+    lines = ["City,note,age", *(f'{c},"a, b\nc",{a[0]}' for a, c in zip(age, city))]
+    np.save(tmp_path / "age.npy", age)
+    write(tmp_path / "city.json", json.dumps(city.tolist()))
+    write(tmp_path / "both.csv", "\n".join(lines))
+    for files in (["both.csv"], ["age.npy", "city.json"], ["city=city.json", "age.npy"]):
+        assert_close(answer("run", model, *files, cwd=tmp_path)["score"], ARRAYS["tabular.y"])
+
+    assert len(answer("run", model, "both.csv", "both.csv", cwd=tmp_path)["score"]) == 12
+
+    short = write(tmp_path / "short.json", "[1]")
+    assert "has no row to go with" in failure("run", model, tmp_path / "age.npy", short)
+    assert 'no input "town"' in failure("run", model, "town=x.npy", status=2)
+
+
+@pytest.mark.parametrize(("city", "message"), [("10", "line 3"), ("1.5", "does not fit in int32")])
+def test_names_the_row_that_the_model_cannot_take(tmp_path, city, message):
+    rows = write(tmp_path / "x.csv", f"age,city\n1,2\n1,{city}\n1,3\n")
+    assert message in failure("run", API / "tabular.keras", rows)
+
+
+def test_reads_ragged_rows_strings_and_standard_input(tmp_path):
+    means = answer("run", API / "ragged.h5", "-", "--input-format=jsonl", input="[1, 3]\n[7]\n")
+    assert means == {"y": [[2], [7]]}
+    np.save(tmp_path / "x.npy", ["blue", "grün"])
+    for path in (tmp_path / "x.npy", write(tmp_path / "x.txt", "blue\ngrün\n")):
+        assert answer("run", API / "words.keras", path) == {"y": ["blue", "[UNK]"]}
+
+
+def test_a_model_of_one_row_carries_its_state_through_the_file(tmp_path):
+    rows = write(tmp_path / "x.txt", "1\n2\n4\n")
+    assert answer("run", API / "total.h5", rows) == {"y": [[1], [3], [7]]}
+
+
+@pytest.mark.parametrize(("flags", "ids"), [([], [0, 0, 2, 1]), (["--padding=post"], [2, 1, 0, 0])])
+def test_pads_tokenized_text_to_the_models_length(tmp_path, flags, ids):
+    model, text = API / "text.keras", write(tmp_path / "x.txt", "Blue and RED!\n")
+    expected = answer("run", model, write(tmp_path / "x.json", json.dumps([ids])))
+    assert answer("run", model, text, "--tokenizer", API / "tokenizer.json", *flags) == expected
+
+
+def test_the_demo_tells_languages_apart():
+    flags = ["--tokenizer=bytes", "--lowercase", "--labels=labels.txt"]
+    found = answer("run", "language.h5", "sentences.txt", *flags, cwd=ROOT / "examples/language")
+    labels = [row["label"] for row in found["classes"]]
+    assert labels == ["English", "German", "French", "Spanish", "Polish", "Finnish"]
+
+
+def test_resizes_and_scales_pictures(tmp_path):
+    model = API / "colour.h5"  # The mean of each channel.
+    pictures = [write(tmp_path / f"{n}.png", png([255, 0, 51 * n], 3 + n)) for n in (1, 2)]
+    assert_close(
+        answer("run", model, *pictures, "--pixels=-1:1")["y"], [[1, -1, -0.6], [1, -1, -0.2]]
+    )
+    assert "--pixels" in failure("run", model, *pictures, status=2)
+
+
+def test_streams_a_file_much_larger_than_its_memory(tmp_path):
+    rows = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", "f8", (2_000_000, 3))
+    rows[-1] = 1
+    rows.flush()
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [PROGRAM, "run", SUM, tmp_path / "x.npy", "-o", tmp_path / "y.npy"]
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", measure, *command]))
+    assert kilobytes * 1024 < rows.nbytes * 0.7
+    assert np.load(tmp_path / "y.npy").sum(dtype="f8") == 10 * len(rows) + 6
+
+
+def test_an_unknown_kind_of_file_is_a_wrong_call():
+    assert "--input-format" in call("run", SUM, "x.parquet", status=2).stderr
