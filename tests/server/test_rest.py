@@ -159,6 +159,11 @@ def test_a_model_file_is_served_under_its_name(start):
     assert list(signatures["serving_default"]["inputs"]) == ["features"]
 
 
+def test_a_tflite_file_has_the_signature_in_its_metadata(start):
+    server = start(FIXTURES / "tflite" / "serving.tflite")
+    assert server.call("serving:predict", {"inputs": {"x": [-3]}})[1] == {"outputs": [3.0]}
+
+
 def test_metrics_and_cors(start, tmp_path):
     (tmp_path / "monitoring").write_text('prometheus_config { enable: true, path: "/metrics" }')
     flags = [f"--monitoring_config_file={tmp_path}/monitoring", "--rest_api_enable_cors_support"]

@@ -202,6 +202,9 @@ File::File(Tensor bytes) : bytes_(std::move(bytes)) {
   for (size_t i = 0; i < Count(model->metadata()); ++i) {
     const schema::NamedBuffer& named = *model->metadata()->Get(i);
     if (BytesOf(named.name()) == "TFLITE_METADATA") metadata_ = reader.ReadBuffer(named.buffer());
+    if (BytesOf(named.name()) == "signature_defs_metadata") {
+      serving_metadata_ = reader.ReadBuffer(named.buffer());
+    }
   }
 }
 

@@ -96,7 +96,8 @@ class File {
   const Subgraph& subgraph(int index) const;  // Throws FormatError if there is none.
   const std::vector<SignatureDef>& signatures() const { return signatures_; }
   std::string_view description() const { return description_; }
-  std::string_view metadata() const { return metadata_; }  // Empty if it has none.
+  std::string_view metadata() const { return metadata_; }                  // Empty if it has none.
+  std::string_view serving_metadata() const { return serving_metadata_; }  // Likewise.
 
  private:
   Tensor bytes_;
@@ -104,6 +105,7 @@ class File {
   std::vector<SignatureDef> signatures_;
   std::string_view description_;
   std::string_view metadata_;
+  std::string_view serving_metadata_;
 };
 
 // Such as "FLOAT32".

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "import/tflite/metadata.h"
+#include "import/tflite/serving_signatures.h"
 #include "import/tflite/translate.h"
 
 namespace vivace::tflite {
@@ -41,6 +42,7 @@ std::optional<Aliases> InOrderOf(const std::vector<int>& tensors, Aliases aliase
 std::vector<SignatureDef> SignaturesOf(const File& file) {
   const Subgraph& main = file.subgraph(0);
   std::vector<SignatureDef> signatures = file.signatures();
+  if (signatures.empty()) signatures = ServingSignatures(file);
   for (auto signature = signatures.begin(); signature != signatures.end(); ++signature) {
     const std::optional<Aliases> inputs = InOrderOf(main.inputs, signature->inputs);
     const std::optional<Aliases> outputs = InOrderOf(main.outputs, signature->outputs);
