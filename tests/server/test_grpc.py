@@ -6,12 +6,16 @@ from serving import ARITHMETIC, PATIENCE, add_version
 from wire import encode, select
 
 FLOAT, INT32, STRING, INT64 = 1, 3, 7, 9
+PREDICTION = "tensorflow.serving.PredictionService"
 EXAMPLES = {1: {1: [{1: {1: {1: "x", 2: {2: {1: x}}}}} for x in (1.0, 4.0)]}}
 
 
-def call(server, method, request, service="tensorflow.serving.PredictionService"):
-    options = [("grpc.enable_http_proxy", 0)]
-    with grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}", options) as channel:
+def connect(server):
+    return grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}", [("grpc.enable_http_proxy", 0)])
+
+
+def call(server, method, request, service=PREDICTION):
+    with connect(server) as channel:
         return channel.unary_unary(f"/{service}/{method}")(encode(request), timeout=PATIENCE)
 
 
@@ -108,3 +112,17 @@ def test_reloading_the_config_replaces_the_models(start, tmp_path):
     with pytest.raises(grpc.RpcError, match="FAILED_PRECONDITION"):
         reload(8)
     assert server.call("m/labels/best:predict", {"inputs": [[2]]})[1] == {"outputs": [[3.0]]}
+
+
+def test_sigterm_finishes_a_call_that_is_waiting(start, tmp_path):
+    (tmp_path / "batching").write_text("batch_timeout_micros { value: 500000 }")
+    flags = ["--enable_batching", f"--batching_parameters_file={tmp_path}/batching"]
+    server = start(ARITHMETIC, "--model_name=m", *flags)
+    with connect(server) as channel:
+        waiting = channel.unary_unary(f"/{PREDICTION}/Predict").future(
+            encode(predict(x=tensor(FLOAT, [1, 1], {5: 2.0})))
+        )
+        # An answer on the same connection shows that the first call has arrived.
+        channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=PATIENCE)
+        server.process.terminate()
+        assert select(waiting.result(PATIENCE), 1, 2, 5) == [floats(3)]

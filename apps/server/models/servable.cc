@@ -11,6 +11,8 @@ namespace {
 
 // Handing a call to a worker and back costs tens of microseconds: little, beside this.
 constexpr std::chrono::microseconds kQuick(250);
+// Longer than a busy machine alone makes a quick call take.
+constexpr std::chrono::milliseconds kStall(50);
 
 int64_t BytesOf(std::span<const Tensor> inputs) {
   size_t bytes = 1;
@@ -50,12 +52,16 @@ int ThreadsFor(const Options& options) {
 
 }  // namespace
 
-bool Pace::IsQuick(std::span<const Tensor> inputs) const { return BytesOf(inputs) <= quick_bytes_; }
+bool Pace::IsQuick(std::span<const Tensor> inputs) const {
+  return BytesOf(inputs) <= quick_bytes_ && Clock::now() >= wary_until_.load();
+}
 
 void Pace::Record(std::span<const Tensor> inputs, Clock::duration taken) {
   constexpr int64_t kFarthest = 16;  // Time need not be linear in size, so guess only so far.
   const int64_t bytes = BytesOf(inputs);
   const int64_t guess = bytes * kQuick / std::max<Clock::duration>(taken, kQuick / kFarthest);
+  // Time that depends on the values can surprise. Such stalls then take a hundredth of it at most.
+  if (taken > kStall && bytes <= quick_bytes_) wary_until_ = Clock::now() + 100 * taken;
   if (taken < kQuick ? guess > quick_bytes_ : bytes <= quick_bytes_) quick_bytes_ = guess;
 }
 

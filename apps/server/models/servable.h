@@ -23,6 +23,7 @@ class Pace {
 
  private:
   std::atomic<int64_t> quick_bytes_ = 0;
+  std::atomic<Clock::time_point> wary_until_ = Clock::time_point();
 };
 
 // A signature, with what serving it needs.
