@@ -93,6 +93,20 @@ def keras_model(workload: Workload, folder: Path) -> Path:
     return path
 
 
+def ragged_model(folder: Path) -> Path:
+    """Return a SavedModel that takes ragged ids, building it unless it is there."""
+    path = folder / "ragged"
+    if not path.exists():
+        import tensorflow as tf
+        import tf_keras
+
+        layers = tf_keras.layers
+        ids = tf_keras.Input((None,), dtype="int64", ragged=True, name="ids")
+        mean = tf.reduce_mean(layers.Embedding(10_000, 32)(ids), axis=1)
+        tf_keras.Model(ids, layers.Dense(1)(layers.Dense(32, "relu")(mean))).save(path)
+    return path
+
+
 def tflite_model(workload: Workload, folder: Path) -> Path:
     """Return the workload's .tflite file, for its batch size, converting it unless it is there."""
     path = folder / f"{workload.name}.tflite"
