@@ -1,5 +1,5 @@
 # These are the server's alone, so they are not in cmake/dependencies.cmake. `make server` installs
-# every PACKAGE named here.
+# the packages that are named here.
 vivace_dependency(beast HEADER boost/beast/http.hpp PACKAGE libboost1.81-dev)
 vivace_dependency(grpcpp HEADER grpcpp/grpcpp.h LIBRARY grpc++ PACKAGE libgrpc++-dev)
 vivace_dependency(grpc HEADER grpc/grpc.h LIBRARY grpc PACKAGE libgrpc-dev)
