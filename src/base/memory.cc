@@ -21,13 +21,25 @@ std::byte* MapLarge(size_t size) {
   return static_cast<std::byte*>(block);
 }
 
+// Maps a block's pages in one system call, which is cheaper than a fault for each. Only a hint.
+void Prefault([[maybe_unused]] std::byte* block, [[maybe_unused]] size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  constexpr size_t kPage = 4 << 10;
+  if (size < 16 * kPage) return;
+  const size_t skipped = -reinterpret_cast<uintptr_t>(block) % kPage;
+  madvise(block + skipped, (size - skipped) / kPage * kPage, MADV_POPULATE_WRITE);
+#endif
+}
+
 }  // namespace
 
 Buffer::Buffer(size_t size)
     : data_(IsLarge(size)
                 ? MapLarge(size)
                 : static_cast<std::byte*>(operator new (size, std::align_val_t{kAlignment}))),
-      size_(size) {}
+      size_(size) {
+  if (!IsLarge(size)) Prefault(data_, size);
+}
 
 Buffer::~Buffer() {
   if (IsLarge(size_)) {

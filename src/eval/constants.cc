@@ -6,6 +6,8 @@
 #include "eval/interpreter.h"
 #include "graph/evaluate.h"
 #include "graph/leaves.h"
+#include "kernels/elementwise.h"
+#include "ops/layout.h"
 
 namespace vivace {
 namespace {
@@ -28,6 +30,23 @@ std::vector<const Node*> Derivation(Value value) {
   return order;
 }
 
+// Files that keep a filter's outputs first need that axis moved to the end, which on the reference
+// loop would be most of the time to load them.
+bool MovesFirstAxisLast(const Node& node) {
+  const auto* op = node.As<TransposeOp>();
+  return op != nullptr && node.output().dtype() == DType::kFloat32 && op->order.back() == 0 &&
+         std::is_sorted(op->order.begin(), op->order.end() - 1);
+}
+
+Tensor MoveFirstAxisLast(const Tensor& x) {
+  Shape shape = x.shape().From(1);
+  const int64_t columns = ElementCount(shape);
+  shape.push_back(x.dim(0));
+  const auto buffer = std::make_shared<Buffer>(x.byte_size());
+  Transposer().Run(x.bytes(), 1, x.dim(0), columns, buffer->data());
+  return {TensorView(x.dtype(), shape, buffer->data()), buffer};
+}
+
 Tensor Replay(Value value, const std::vector<const Node*>& derivation, const Source& source) {
   std::unordered_map<const Node*, std::vector<Tensor>> results;
   Workspace workspace;
@@ -39,6 +58,10 @@ Tensor Replay(Value value, const std::vector<const Node*>& derivation, const Sou
     std::vector<Tensor> operands;
     for (const Value input : node->inputs) {
       operands.push_back(input ? results[&input.node()][input.index()] : Tensor());
+    }
+    if (MovesFirstAxisLast(*node) && node->input(0).ranked()) {
+      results[node] = {MoveFirstAxisLast(operands[0])};
+      continue;
     }
     try {
       results[node] = EvaluateNode(*node, operands, workspace);

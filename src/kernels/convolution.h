@@ -52,6 +52,14 @@ std::unique_ptr<Convolution> MakePatchConvolution(const Filter& filter, Isa isa)
 // A filter with a group for each channel.
 std::unique_ptr<Convolution> MakeDepthwiseConvolution(const Filter& filter, Isa isa);
 
+// A filter in two dimensions, with one group and no dilation along the width. It reads the windows
+// where they lie, which is faster than copying them if there are few outputs.
+std::unique_ptr<Convolution> MakeDirectConvolution(const Filter& filter, Isa isa);
+
+// A filter of 3 by 3 taps in two dimensions, with one group, and no stride or dilation. Where a
+// plain sum would be infinite, this may give NaN.
+std::unique_ptr<Convolution> MakeWinogradConvolution(const Filter& filter, Isa isa);
+
 // The transpose of a convolution with one group. The geometry is that convolution's, so its
 // `input` sizes are those of this one's output.
 std::unique_ptr<Convolution> MakeTransposedConvolution(const Filter& filter, Isa isa = ActiveIsa());

@@ -12,10 +12,17 @@ namespace {
 
 constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 
+// Starting a row costs as much as several vectors.
+constexpr int64_t kShortRow = 48;
+constexpr int64_t kLongRow = 192;
+constexpr int64_t kManyRows = 128;
+
 // Whether a view's elements are evenly spaced, so that it can be taken as one long row.
 bool IsFlat(const MatrixView& view, int64_t columns) {
   return view.row_stride == view.column_stride * columns;
 }
+
+bool IsOneRow(const MatrixView& view) { return view.row_stride == 0 && view.column_stride == 1; }
 
 MatrixView From(MatrixView view, int64_t row, int64_t column) {
   view.data += row * view.row_stride + column * view.column_stride;
@@ -47,6 +54,22 @@ void BinaryKernel::Run(MatrixView a, MatrixView b, int64_t rows, int64_t columns
   if (rows == 1 || (IsFlat(a, columns) && IsFlat(b, columns))) {
     ForEachPiece(rows * columns, 1, threads,
                  [&](int64_t first, int64_t count) { run(0, 1, first, count); });
+  } else if (columns <= kShortRow && rows >= kManyRows &&
+             ((IsFlat(a, columns) && IsOneRow(b)) || (IsFlat(b, columns) && IsOneRow(a)))) {
+    // Repeating the one row makes the rows of the other long, and a whole number of vectors.
+    MatrixView& row = IsOneRow(b) ? b : a;
+    MatrixView& flat = IsOneRow(b) ? a : b;
+    const int64_t unit = std::lcm(columns, kLineFloats);
+    const int64_t period = DivideRoundingUp(kLongRow, unit) * unit;
+    alignas(kAlignment) float repeated[kShortRow * kLineFloats];
+    for (int64_t i = 0; i < period; i += columns) std::copy_n(row.data, columns, repeated + i);
+    row.data = repeated;
+    flat.row_stride = flat.column_stride * period;
+    const int64_t total = rows * columns;
+    columns = period;
+    ForEachPiece(total / period, period, threads,
+                 [&](int64_t first, int64_t count) { run(first, count, 0, period); });
+    if (total % period > 0) run(total / period, 1, 0, total % period);
   } else {
     ForEachPiece(rows, columns, threads,
                  [&](int64_t first, int64_t count) { run(first, count, 0, columns); });

@@ -6,7 +6,8 @@
 
 namespace vivace {
 
-enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kMinimum, kMaximum };
+// A leak is a where that is not negative, and otherwise a * b.
+enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kMinimum, kMaximum, kLeak };
 
 // The outputs are dense, and clamped to [low, high].
 struct ElementwiseLoops {

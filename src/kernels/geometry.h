@@ -45,6 +45,17 @@ struct SlidingAxis {
     return {first, std::max(first, StepsToCover(input + before - span() + 1, stride, output))};
   }
 
+  // The input that some positions read, and this axis cut down to the two.
+  Interval InputsOf(Interval positions) const {
+    return {std::clamp<int64_t>(InputAt(positions.first), 0, input),
+            std::clamp<int64_t>(InputAt(positions.end - 1) + span(), 0, input)};
+  }
+  SlidingAxis Part(Interval positions) const {
+    const Interval inputs = InputsOf(positions);
+    return {inputs.size(), positions.size(), taps,
+            stride,        dilation,         inputs.first - InputAt(positions.first)};
+  }
+
  private:
   static int64_t StepsToCover(int64_t distance, int64_t step, int64_t most) {
     if (distance <= 0) return 0;

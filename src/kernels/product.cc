@@ -19,6 +19,8 @@ constexpr int64_t kBlockWeights = 48 << 10;
 constexpr int64_t kBlockOutputs = 16 << 10;
 // Multiply-adds in a block: small enough to share out evenly, large enough to hide its set-up.
 constexpr int64_t kBlockWork = 1 << 19;
+// Enough for threads to finish at nearly the same time.
+constexpr int64_t kFewestTasks = 8;
 // Multiples of every tile's height, and of every width in vectors up to four.
 constexpr int64_t kRowStep = 12;
 constexpr int64_t kStripStep = 12;
@@ -98,13 +100,18 @@ void ProductPlan::RunInBlocks(const ProductBlock& product, const Epilogue& epilo
                               int threads) const {
   const int64_t block_rows = EvenPart(product.rows, block_rows_, kRowStep);
   const int64_t row_blocks = DivideRoundingUp(product.rows, block_rows);
-  const int64_t column_blocks = DivideRoundingUp(columns_, block_columns_);
   // With few rows, the time goes to reading the weights.
   const double work = std::max(static_cast<double>(product.rows), 4.0) * depth_ *
                       RoundUp<int64_t>(columns_, loops_->lanes);
+  int64_t width = block_columns_;
+  if (layout_ == kStrips && work >= kWorkWorthThreads && product.rows >= kRowStep) {
+    const int64_t share = DivideRoundingUp(columns_, DivideRoundingUp(kFewestTasks, row_blocks));
+    width = std::min(width, RoundUp<int64_t>(share, loops_->tile_strips * loops_->lanes));
+  }
+  const int64_t column_blocks = DivideRoundingUp(columns_, width);
   // Tasks go down the rows first, so that one block of weights serves many in turn.
   ParallelFor(ThreadsWorthUsing(work, threads), row_blocks * column_blocks, [&](int64_t task, int) {
-    ProductBlock block = Columns(product, task / row_blocks * block_columns_, block_columns_);
+    ProductBlock block = Columns(product, task / row_blocks * width, width);
     const int64_t row = task % row_blocks * block_rows;
     block.rows = std::min(block_rows, product.rows - row);
     block.input += row * block.input_stride;

@@ -37,6 +37,7 @@ struct ProductBlock {
 
 struct ProductLoops {
   int lanes;
+  int tile_strips;  // In the tile that suits many rows.
 
   // The weights are strips, `weight_stride` apart. A strip is [depth, lanes]: one vector's worth of
   // columns, padded with zeros. Tiles of any width can then be cut from the one layout.

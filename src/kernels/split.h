@@ -20,7 +20,7 @@ inline int ThreadsWorthUsing(double work, int threads) {
 }
 
 // How many streamed elements one output of a depthwise convolution or a pool is worth.
-inline int64_t WindowWeight(int64_t taps) { return 2 + taps / 8; }
+inline int64_t WindowWeight(int64_t taps) { return 2 + std::min<int64_t>(taps / 8, 1 << 10); }
 
 // The size of equal parts of `total`, in multiples of `step`, that are about `limit` at most.
 inline int64_t EvenPart(int64_t total, int64_t limit, int64_t step) {

@@ -72,14 +72,19 @@ void ConcatOp::Evaluate(Frame& frame) const {
   const TensorView& y = frame.output();
   if (y.size() == 0) return;
   const int along = ResolveAxis(axis, y.rank());
+  constexpr int64_t kFewRows = 16;
   const AroundAxis around(y.shape(), along);
   const size_t plane = around.inner * SizeOf(y.dtype());
   std::byte* start = y.bytes();
   for (int i = 0; i < frame.input_count(); ++i) {
     const TensorView& part = frame.input(i);
     const size_t width = part.dim(along) * plane;
-    for (int64_t row = 0; row < around.outer; ++row) {
-      CopyBytes(part.bytes() + row * width, width, start + row * around.length * plane);
+    if (width == SizeOf(y.dtype()) && around.outer > kFewRows) {
+      CopyStrided(y.dtype(), {around.outer}, part.bytes(), {1}, start, {around.length});
+    } else {
+      for (int64_t row = 0; row < around.outer; ++row) {
+        CopyBytes(part.bytes() + row * width, width, start + row * around.length * plane);
+      }
     }
     start += width;
   }

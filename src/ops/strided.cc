@@ -34,6 +34,19 @@ struct Walk {
   Steps steps[kMaxRank];
 };
 
+// Doubles what is there, since memcpy has wider stores than a loop here would.
+template <typename T>
+void FillRun(T* target, int64_t count, T value) {
+  constexpr int64_t kMostAtOnce = 2048;
+  int64_t done = std::min<int64_t>(count, 16);
+  std::fill_n(target, done, value);
+  while (done < count) {
+    const int64_t more = std::min({done, count - done, kMostAtOnce});
+    std::memcpy(target + done, target, more * sizeof(T));
+    done += more;
+  }
+}
+
 }  // namespace
 
 Strides DenseStrides(const Shape& shape) {
@@ -87,7 +100,7 @@ void CopyStrided(DType dtype, const Shape& shape, const std::byte* from,
       if (source_step == 1 && target_step == 1) {
         std::memcpy(target, source, run.count * sizeof(T));
       } else if (source_step == 0 && target_step == 1) {
-        std::fill_n(target, run.count, T{*source});
+        FillRun(target, run.count, T{*source});
       } else {
         for (int64_t i = 0, n = run.count; i < n; ++i) {
           target[i * target_step] = source[i * source_step];

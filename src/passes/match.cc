@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/convert.h"
+#include "eval/constants.h"
 #include "graph/builder.h"
 #include "ops/layout.h"
 #include "ops/shape.h"
@@ -29,6 +30,15 @@ std::optional<double> UniformValue(Value value) {
 Value BehindViews(Value value) {
   while (value.node().op->traits().is_view) value = value.node().input(0);
   return value;
+}
+
+std::optional<Shape> LiteralIntegers(Value value, int count) {
+  if (value.shape() != Shape{count}) return std::nullopt;
+  const std::optional<Tensor> literal = EvaluateLiteral(value);
+  if (!literal) return std::nullopt;
+  Shape numbers;
+  for (int i = 0; i < count; ++i) numbers.push_back(IndexAt(*literal, i));
+  return numbers;
 }
 
 bool IsPlain(const Node& node, BinaryFn fn) {

@@ -15,6 +15,9 @@ std::optional<double> UniformValue(Value value);
 // The same elements, before any ops that only change their shape.
 Value BehindViews(Value value);
 
+// The elements of an integer vector, if they follow from literals alone, and are `count` in number.
+std::optional<Shape> LiteralIntegers(Value value, int count);
+
 // Whether `node` applies `fn` and no activation.
 bool IsPlain(const Node& node, BinaryFn fn);
 

@@ -13,9 +13,10 @@ constexpr Rewriter::Rule kQuantize[] = {
 };
 
 constexpr Rewriter::Rule kSimplify[] = {
-    DropIdentity,   MergeViews,          MergeCasts,      MergeTransposes,
-    DropBroadcast,  RecognizeActivation, RecognizeRepeat, RecognizeRecurrent,
-    MergeReversals, TakeLastState,       TrimRecurrent,
+    DropIdentity,      MergeViews,          MergeCasts,      MergeTransposes,
+    DropBroadcast,     RecognizeActivation, RecognizeRepeat, RecognizeRecurrent,
+    MergeReversals,    TakeLastState,       TrimRecurrent,   RecognizePrelu,
+    RecognizeHardSilu, SinkTranspose,       FoldPadding,     FuseAttention,
 };
 
 // These come last, because a fused node hides its parts from the rules above.
@@ -24,6 +25,9 @@ constexpr Rewriter::Rule kFuse[] = {
     FuseLayerNormAffine, FuseBinaryActivation,  FuseScaleShift, JoinDirections,
     FuseEmbedding,
 };
+
+// This joins convolutions once each has taken in all that it can.
+constexpr Rewriter::Rule kJoin[] = {FuseSeparable};
 
 }  // namespace
 
@@ -34,6 +38,7 @@ void Optimize(Graph& graph) {
   Verify(graph);
   MergeDuplicates(graph);
   Rewriter::Apply(graph, kFuse);
+  Rewriter::Apply(graph, kJoin);
   Verify(graph);
 }
 

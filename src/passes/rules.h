@@ -44,6 +44,20 @@ bool TakeLastState(Node& node, Rewriter& rewriter);
 // recognize_repeat.cc: TensorFlow's ragged ops are built on tf.repeat, which is a dozen ops.
 bool RecognizeRepeat(Node& node, Rewriter& rewriter);
 
+// activations.cc: activations that were written out as arithmetic.
+bool RecognizePrelu(Node& node, Rewriter& rewriter);
+bool RecognizeHardSilu(Node& node, Rewriter& rewriter);
+
+// fuse_attention.cc
+bool FuseAttention(Node& node, Rewriter& rewriter);
+
+// transposes.cc
+bool SinkTranspose(Node& node, Rewriter& rewriter);
+
+// fuse_convolution.cc
+bool FoldPadding(Node& node, Rewriter& rewriter);
+bool FuseSeparable(Node& node, Rewriter& rewriter);
+
 // fuse_recurrent.cc
 bool TrimRecurrent(Node& node, Rewriter& rewriter);
 bool JoinDirections(Node& node, Rewriter& rewriter);

@@ -11,6 +11,8 @@ constexpr KernelMaker kMakers[] = {
     MakeTransposeKernel,  MakeSoftmaxKernel,        MakeLayerNormKernel,
     MakeReduceKernel,     MakeConvolutionKernel,    MakePoolKernel,
     MakeByteKernel,       MakeQuantizedDenseKernel, MakeQuantizedConvolutionKernel,
+    MakeSeparableKernel,  MakePreluKernel,          MakeUnaryKernel,
+    MakeResizeKernel,     MakeAttentionKernel,
 };
 
 class ReferenceKernel final : public Kernel {

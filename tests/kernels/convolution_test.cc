@@ -5,6 +5,7 @@
 
 #include "kernels/harness.h"
 #include "kernels/pooling.h"
+#include "kernels/separable.h"
 
 namespace vivace {
 namespace {
@@ -153,6 +154,28 @@ TEST_P(ConvolutionTest, DepthwiseTilesCoverEveryWidth) {
   }
 }
 
+TEST_P(ConvolutionTest, WinogradServesOddSizesAndAnyPadding) {
+  for (const int size : {3, 4, 7, 12}) {
+    for (const int before : {0, 1, 5}) {
+      const Geometry geometry =
+          Plane(2, {size, 3, 1, 1, before, 1}, {size + 3, 3, 1, 1, 1, before});
+      Check(MakeWinogradConvolution, geometry, 3, 16);
+      Check(MakeWinogradConvolution, geometry, 35, 21);
+    }
+  }
+}
+
+TEST_P(ConvolutionTest, DirectServesAnyWidthAndNumberOfOutputs) {
+  for (const int width : {2, 5, 13, 38}) {
+    for (const int outputs : {1, 2, 3, 5, 8, 17, 32, 45, 70}) {
+      const AxisSizes height = {11, 3, 1 + RandomBelow(2), 1 + RandomBelow(2), RandomBelow(7), 1};
+      const AxisSizes across = {width, 2, 1 + RandomBelow(3), 1, RandomBelow(3), RandomBelow(2)};
+      Check(MakeDirectConvolution, Plane(2, height, across), 3, outputs);
+      Check(MakeDirectConvolution, Plane(1, height, across), 37, outputs);
+    }
+  }
+}
+
 TEST_P(ConvolutionTest, TransposedServesAnyWindow) {
   for (const Geometry& geometry : kGeometries) {
     Check(MakeTransposedConvolution, geometry, 5, 1);
@@ -165,7 +188,53 @@ TEST_P(ConvolutionTest, LargeImagesAreSharedBetweenThreads) {
   Check(MakePatchConvolution, geometry, 10, 20);
   Check(MakeDepthwiseConvolution, geometry, 40, 40, 40);
   Check(MakeTransposedConvolution, geometry, 10, 12);
+  Check(MakeWinogradConvolution, geometry, 10, 20);
+  Check(MakeDirectConvolution, geometry, 10, 20);
+  Check(MakeWinogradConvolution, Plane(1, {9, 3}, {9, 3}), 100, 130);
   Check(MakePatchConvolution, Plane(1, {7, 3}, {7, 3}), 100, 130);
+}
+
+TEST_P(ConvolutionTest, BandsGiveWhatTheirStagesGiveInTurn) {
+  constexpr int64_t kWide = 67;
+  for (const AxisSizes& height : {AxisSizes{23, 3, 1, 1, 1, 1}, AxisSizes{30, 5, 2, 1, 1, 2},
+                                  AxisSizes{25, 3, 1, 6, 15, 15}, AxisSizes{31, 2, 4}}) {
+    const Geometry middle = Plane(3, height, {150, 3, 1, 1, 1, 1});
+    Stage stages[] = {{nullptr, Plane(3, {height.input, 3, 1, 1, 1, 1}, {150}), 2, kWide},
+                      {nullptr, middle, kWide, kWide},
+                      {nullptr, Plane(3, {middle.height.output}, {middle.width.output}), kWide, 5}};
+    const Floats x = Random(middle.input_pixels() * 2);
+    const Floats residual = Random(middle.output_pixels() * 5);
+    std::vector<std::unique_ptr<Convolution>> kernels;
+    std::vector<Floats> results;
+    for (Stage& stage : stages) {
+      const Floats weights = Random(15 * kWide, 0.5);
+      kernels.push_back(MakeConvolution({weights.data(),
+                                         nullptr,
+                                         {},
+                                         stage.channels,
+                                         stage.outputs,
+                                         &stage == stages + 1 ? kWide : 1,
+                                         stage.geometry},
+                                        isa()));
+      stage.kernel = kernels.back().get();
+      const float* input = results.empty() ? x.data() : results.back().data();
+      results.emplace_back(stage.geometry.output_pixels() * stage.outputs);
+      stage.kernel->Run(
+          stage.geometry,
+          {input, &stage == stages + 2 ? residual.data() : nullptr, results.back().data()},
+          Buffer(stage.kernel->ScratchBytes(stage.geometry, 1)).data(), 1);
+    }
+    const auto run = [&](int threads) {
+      const SeparableBlock block(stages[0], stages[1], stages[2], threads);
+      Floats y(residual.size());
+      block.Run({x.data(), residual.data(), y.data()},
+                Guarded<std::byte>(block.ScratchBytes()).data());
+      return y;
+    };
+    const Floats y = run(1);
+    EXPECT_TRUE(Near(y, Doubles(results[2].begin(), results[2].end()), 1e-5));
+    EXPECT_TRUE(SameBits(y, run(7)));
+  }
 }
 
 TEST_P(ConvolutionTest, PoolsLeaveOutThePadding) {

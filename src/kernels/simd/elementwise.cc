@@ -13,6 +13,7 @@ VIVACE_INLINE Vec Apply(Vec a, Vec b) {
   if constexpr (kOp == Arithmetic::kDivide) return a / b;
   if constexpr (kOp == Arithmetic::kMinimum) return Minimum(a, b);
   if constexpr (kOp == Arithmetic::kMaximum) return Maximum(a, b);
+  if constexpr (kOp == Arithmetic::kLeak) return MulAdd(AtMost(a, Vec{}), b, AtLeast(a, Vec{}));
 }
 
 // The tests for broadcasting stay in the loop: they are always predicted, and memory sets its pace.
@@ -36,9 +37,9 @@ void Binary(const MatrixView& a, const MatrixView& b, int64_t rows, int64_t colu
 
 ElementwiseLoops::Binary BinaryFor(Arithmetic op) {
   using enum Arithmetic;
-  static constexpr ElementwiseLoops::Binary kByOp[] = {Binary<kAdd>,      Binary<kSubtract>,
-                                                       Binary<kMultiply>, Binary<kDivide>,
-                                                       Binary<kMinimum>,  Binary<kMaximum>};
+  static constexpr ElementwiseLoops::Binary kByOp[] = {
+      Binary<kAdd>,     Binary<kSubtract>, Binary<kMultiply>, Binary<kDivide>,
+      Binary<kMinimum>, Binary<kMaximum>,  Binary<kLeak>};
   return kByOp[static_cast<int>(op)];
 }
 

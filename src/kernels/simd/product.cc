@@ -1,46 +1,12 @@
 #include "kernels/product_loops.h"
-#include "kernels/simd/math.h"
+#include "kernels/simd/product_tile.h"
 #include "kernels/simd/shuffle.h"
-#include "kernels/simd/tile.h"
 
 VIVACE_SIMD_BEGIN
 namespace {
 
 VIVACE_INLINE const float* InputRow(const ProductBlock& block, int64_t row) {
   return block.input_rows ? block.input_rows[row] : block.input + row * block.input_stride;
-}
-
-// The tile whose corner is at `row` and `column`. Its last vector has the lanes of `last`.
-template <int kRows, int kVectors, typename Lanes>
-VIVACE_INLINE void StartTile(const ProductBlock& block, int64_t row, int64_t column, Lanes last,
-                             Tile<kRows, kVectors>& tile) {
-  VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
-    const Vec bias = block.bias ? Load(block.bias + column + v * kLanes) : Vec{};
-    VIVACE_UNROLL for (int r = 0; r < kRows; ++r) tile.sums[r][v] = bias;
-  }
-  if (block.addend == nullptr) return;
-  const float* addend = block.addend + row * block.output_stride + column;
-  VIVACE_UNROLL for (int r = 0; r < kRows; ++r, addend += block.output_stride) {
-    VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
-      tile.sums[r][v] +=
-          v + 1 < kVectors ? Load(addend + v * kLanes) : last.Load(addend + v * kLanes);
-    }
-  }
-}
-
-template <int kRows, int kVectors, typename Lanes>
-VIVACE_INLINE void StoreTile(const ProductBlock& block, int64_t row, int64_t column, Lanes last,
-                             const Tile<kRows, kVectors>& tile) {
-  const Vec low = Splat(block.low);
-  const Vec high = Splat(block.high);
-  const int64_t stride = block.output_stride;
-  float* output = block.output + row * stride + column;
-  VIVACE_UNROLL for (int r = 0; r < kRows; ++r, output += stride) {
-    VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const Vec y = Clamp(tile.sums[r][v], low, high);
-      v + 1 < kVectors ? Store(y, output + v * kLanes) : last.Store(y, output + v * kLanes);
-    }
-  }
 }
 
 // Rows and columns that are a whole number of tiles, except that the last vector may be partial.
@@ -252,7 +218,8 @@ void PackStrips(MatrixView from, int64_t depth, int64_t columns, float* to, int6
   }
 }
 
-constexpr ProductLoops kLoops = {kLanes, MultiplyStrips, MultiplyColumns, PackStrips};
+constexpr ProductLoops kLoops = {kLanes, WidestTile(6), MultiplyStrips, MultiplyColumns,
+                                 PackStrips};
 
 }  // namespace
 VIVACE_SIMD_END

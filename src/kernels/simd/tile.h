@@ -31,6 +31,13 @@ struct Tile {
     for (; k < depth; ++k) Step(rows, k, strips, strip_stride);
   }
 
+  template <typename Visit>
+  VIVACE_INLINE void ForEach(const Visit& visit) {
+    VIVACE_UNROLL for (int r = 0; r < kRows; ++r) {
+      VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) visit(sums[r][v]);
+    }
+  }
+
  private:
   // A small tile deals its steps out to several copies, to have enough sums in flight.
   static constexpr int kPhases = std::clamp(kAccumulators / (kRows * kVectors), 1, 4);

@@ -102,6 +102,15 @@ VIVACE_INLINE Vec MulAdd(Vec a, Vec b, Vec c) {
 #endif
 }
 
+VIVACE_INLINE Vec Sqrt(Vec x) {
+#if VIVACE_HIGHWAY
+  return hn::Sqrt(Wrap(x)).raw;
+#else
+  VIVACE_UNROLL for (int i = 0; i < kLanes; ++i) x[i] = __builtin_sqrtf(x[i]);
+  return x;
+#endif
+}
+
 // The larger and the smaller of two. A NaN in `x` is kept; one in `limit` may not be.
 #if VIVACE_HIGHWAY && defined(__x86_64__)
 VIVACE_INLINE Vec AtLeast(Vec x, Vec limit) { return hn::Max(Wrap(limit), Wrap(x)).raw; }

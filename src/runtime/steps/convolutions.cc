@@ -1,9 +1,12 @@
-#include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "kernels/convolution.h"
 #include "kernels/pooling.h"
+#include "kernels/separable.h"
 #include "ops/convolution.h"
 #include "ops/pooling.h"
+#include "ops/separable.h"
 #include "runtime/steps/geometry.h"
 #include "runtime/steps/makers.h"
 
@@ -11,48 +14,103 @@ namespace vivace {
 namespace {
 
 // The shape, with zeros for sizes that are not known at load.
-Shape KnownSizes(Value x) {
+Shape KnownSizes(const Dims& dims) {
   Shape sizes;
-  for (const Dim dim : x.dims()) sizes.push_back(dim.known() ? dim.value() : 0);
+  for (const Dim dim : dims) sizes.push_back(dim.known() ? dim.value() : 0);
   return sizes;
 }
 
-class ConvolutionStep final : public Kernel {
+// A convolution op with its constants packed.
+class PackedConvolution {
  public:
-  ConvolutionStep(const Node& node, const Tensor& weights, const Tensor& bias)
-      : op_(*node.As<ConvolutionOp>()), taps_(weights.shape()) {
-    const int64_t channels = node.input(op_.kX).size(-1);
-    const Filter filter = {
-        .weights = weights.data<float>(),
-        .bias = bias.data<float>(),
-        .activation = op_.activation,
-        .channels = channels,
-        .outputs = weights.dim(-1),
-        .groups = channels / weights.dim(-2),
-        .geometry = GeometryFor(KnownSizes(node.input(op_.kX)), KnownSizes(node.output()))};
-    kernel_ = op_.transposed ? MakeTransposedConvolution(filter) : MakeConvolution(filter);
+  PackedConvolution(const ConvolutionOp& op, const Dims& x, const Dims& y, const Tensor& weights,
+                    const Tensor& bias)
+      : op_(op), filter_shape_(weights.shape()) {
+    const int64_t channels = x.back().value();
+    const Filter filter = {.weights = weights.data<float>(),
+                           .bias = bias.data<float>(),
+                           .activation = op.activation,
+                           .channels = channels,
+                           .outputs = weights.dim(-1),
+                           .groups = channels / weights.dim(-2),
+                           .geometry = GeometryFor(KnownSizes(x), KnownSizes(y))};
+    kernel_ = op.transposed ? MakeTransposedConvolution(filter) : MakeConvolution(filter);
   }
 
-  std::string_view name() const override { return kernel_->name(); }
+  const Convolution& kernel() const { return *kernel_; }
 
-  void Run(Frame& frame) const override {
-    const TensorView& x = frame.input(op_.kX);
-    const TensorView& y = frame.output();
-    if (y.size() == 0) return;
-    const Geometry geometry = GeometryFor(x.shape(), y.shape());
-    kernel_->Run(geometry, {x.data<float>(), frame.in<float>(op_.kResidual), y.data<float>()},
-                 frame.Scratch(kernel_->ScratchBytes(geometry, frame.threads())), frame.threads());
+  Geometry GeometryFor(const Shape& x, const Shape& y) const {
+    return op_.transposed ? GeometryOf(op_.window, filter_shape_, y, x)
+                          : GeometryOf(op_.window, filter_shape_, x, y);
+  }
+
+  // As a stage of a separable block. Turns `shape` from that of its input to that of its output.
+  Stage Advance(Shape& shape) const {
+    const Shape x = shape;
+    for (const int axis : {0, 1}) {
+      shape[1 + axis] = op_.window.OutputSize(axis, x[1 + axis], filter_shape_[axis]).value();
+    }
+    shape.back() = filter_shape_.back();
+    return {kernel_.get(), GeometryFor(x, shape), x.back(), shape.back()};
   }
 
  private:
-  Geometry GeometryFor(const Shape& x, const Shape& y) const {
-    return op_.transposed ? GeometryOf(op_.window, taps_, y, x)
-                          : GeometryOf(op_.window, taps_, x, y);
+  ConvolutionOp op_;
+  Shape filter_shape_;
+  std::unique_ptr<Convolution> kernel_;
+};
+
+class ConvolutionStep final : public Kernel {
+ public:
+  explicit ConvolutionStep(PackedConvolution packed) : packed_(std::move(packed)) {}
+
+  std::string_view name() const override { return packed_.kernel().name(); }
+
+  void Run(Frame& frame) const override {
+    const TensorView& x = frame.input(LinearOp::kX);
+    const TensorView& y = frame.output();
+    if (y.size() == 0) return;
+    const Geometry geometry = packed_.GeometryFor(x.shape(), y.shape());
+    const Convolution& kernel = packed_.kernel();
+    kernel.Run(geometry, {x.data<float>(), frame.in<float>(LinearOp::kResidual), y.data<float>()},
+               frame.Scratch(kernel.ScratchBytes(geometry, frame.threads())), frame.threads());
   }
 
-  ConvolutionOp op_;
-  Shape taps_;
-  std::unique_ptr<Convolution> kernel_;
+ private:
+  PackedConvolution packed_;
+};
+
+class SeparableStep final : public Kernel {
+ public:
+  SeparableStep(const Node& node, Constants& constants) {
+    const auto& op = *node.As<SeparableOp>();
+    Dims x = node.input(op.kX).dims();
+    for (int i = 0; i < op.kStages; ++i) {
+      if (!op.stages[i]) continue;
+      const Dims y = op.ResultOf(i, x, node.input(op.WeightsOf(i)).dims());
+      stages_[i].emplace(*op.stages[i], x, y, constants.Take(op.WeightsOf(i)),
+                         constants.Take(op.BiasOf(i)));
+      x = y;
+    }
+  }
+
+  std::string_view name() const override { return "banded convolutions"; }
+
+  void Run(Frame& frame) const override {
+    if (frame.output().size() == 0) return;
+    Shape shape = frame.input(SeparableOp::kX).shape();
+    Stage stages[SeparableOp::kStages];
+    for (int i = 0; i < SeparableOp::kStages; ++i) {
+      if (stages_[i]) stages[i] = stages_[i]->Advance(shape);
+    }
+    const SeparableBlock block(stages[0], stages[1], stages[2], frame.threads());
+    block.Run({frame.in<float>(SeparableOp::kX), frame.in<float>(SeparableOp::kResidual),
+               frame.out<float>()},
+              frame.Scratch(block.ScratchBytes()));
+  }
+
+ private:
+  std::optional<PackedConvolution> stages_[SeparableOp::kStages];
 };
 
 class PoolStep final : public Kernel {
@@ -84,8 +142,13 @@ std::unique_ptr<Kernel> MakeConvolutionKernel(const Node& node, Constants& const
       !x.ranked() || !x.dim(-1).known()) {
     return nullptr;
   }
-  return std::make_unique<ConvolutionStep>(node, constants.Take(op->kWeights),
-                                           constants.Take(op->kBias));
+  return std::make_unique<ConvolutionStep>(PackedConvolution(*op, x.dims(), node.output().dims(),
+                                                             constants.Take(op->kWeights),
+                                                             constants.Take(op->kBias)));
+}
+
+std::unique_ptr<Kernel> MakeSeparableKernel(const Node& node, Constants& constants) {
+  return node.As<SeparableOp>() ? std::make_unique<SeparableStep>(node, constants) : nullptr;
 }
 
 std::unique_ptr<Kernel> MakePoolKernel(const Node& node, Constants& /*constants*/) {

@@ -12,6 +12,7 @@ std::unique_ptr<Kernel> MakeMatMulKernel(const Node& node, Constants& constants)
 
 // convolutions.cc
 std::unique_ptr<Kernel> MakeConvolutionKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeSeparableKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakePoolKernel(const Node& node, Constants& constants);
 
 // quantized_linear.cc and quantized_elementwise.cc
@@ -27,6 +28,14 @@ std::unique_ptr<Kernel> MakeActivationKernel(const Node& node, Constants& consta
 std::unique_ptr<Kernel> MakeBinaryKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeScaleShiftKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeTransposeKernel(const Node& node, Constants& constants);
+
+// attention.cc
+std::unique_ptr<Kernel> MakeAttentionKernel(const Node& node, Constants& constants);
+
+// maps.cc
+std::unique_ptr<Kernel> MakePreluKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeUnaryKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeResizeKernel(const Node& node, Constants& constants);
 
 // reductions.cc
 std::unique_ptr<Kernel> MakeSoftmaxKernel(const Node& node, Constants& constants);

@@ -1,0 +1,40 @@
+#include "ops/layout.h"
+#include "ops/matmul.h"
+#include "ops/normalize.h"
+#include "ops/slice.h"
+#include "support/errors.h"
+#include "support/graphs.h"
+
+namespace vivace {
+namespace {
+
+Value SwapHeads(Value x) { return Transpose(x, {0, 2, 1, 3}); }
+
+// The first input's rows are the queries, and the second's are both keys and values.
+Twins AttentionOver(const Dims& queries, const Dims& memory) {
+  return Twins([=](Module&) {
+    const Value q = Input(DType::kFloat32, queries);
+    const Value kv = Input(DType::kFloat32, memory);
+    const Value scores = MatMul(SwapHeads(q), SwapHeads(Slice(kv, 3, 0, 7)), {.b = true});
+    return Values{SwapHeads(MatMul(Softmax(scores), SwapHeads(kv)))};
+  });
+}
+
+TEST(AttentionPass, FusesProductsSoftmaxAndTransposes) {
+  Twins twins = AttentionOver({2, Dim(), 3, 7}, {2, Dim(), 3, 19});
+  EXPECT_EQ(twins.Steps(), "Slice Attention");
+  for (const int64_t queries : {0, 1, 50}) {
+    for (const int64_t keys : {0, 1, 5, 67}) {
+      twins.Run({Random({2, queries, 3, 7}), Random({2, keys, 3, 19}, 1)});
+    }
+  }
+}
+
+TEST(AttentionPass, LeavesHeadsThatShareTheirKeys) {
+  Twins twins = AttentionOver({2, 4, 3, 7}, {2, 5, 1, 19});
+  EXPECT_EQ(twins.Steps().find("Attention"), std::string::npos);
+  twins.Run({Random({2, 4, 3, 7}), Random({2, 5, 1, 19}, 1)});
+}
+
+}  // namespace
+}  // namespace vivace
