@@ -70,6 +70,36 @@ def mlp(*widths: int, last: str | None = None) -> Callable[[Any], Any]:
     return build
 
 
+def application(name: str) -> Callable[[Any], Any]:
+    """One of Keras's image classifiers, with its logits as the output."""
+
+    def build(keras: Any) -> Any:
+        model = getattr(keras.applications, name)(weights=None, classifier_activation=None)
+        # Untrained statistics would let the signal fade to nothing, and any answer would agree.
+        for layer in model.layers:
+            if isinstance(layer, keras.layers.BatchNormalization):
+                layer.momentum = 0.0
+        pictures = np.random.default_rng(0).uniform(-1, 1, (2, *model.input_shape[1:]))
+        model(pictures.astype(np.float32), training=True)
+        return model
+
+    return build
+
+
+def encoder(depth: int, tokens: int, width: int, heads: int) -> Callable[[Any], Any]:
+    def build(keras: Any) -> Any:
+        layers = keras.layers
+        x = source = keras.Input((tokens, width))
+        for _ in range(depth):
+            attended = layers.MultiHeadAttention(heads, width // heads)(x, x)
+            x = layers.LayerNormalization()(layers.Add()([x, attended]))
+            mixed = layers.Dense(width)(layers.Dense(4 * width, "gelu")(x))
+            x = layers.LayerNormalization()(layers.Add()([x, mixed]))
+        return keras.Model(source, x)
+
+    return build
+
+
 WORKLOADS = [
     Workload("bilstm", text_model, (1, 50), "int32"),
     Workload("bilstm-batch-256", text_model, (256, 50), "int32"),
@@ -79,6 +109,9 @@ WORKLOADS = [
     Workload("lstm-50-batch-32", recurrent("LSTM", 50, 60, 5, False), (32, 60, 5)),
     Workload("gru-64", recurrent("GRU", 64, 40, 16, False), (1, 40, 16)),
     Workload("mlp-512-batch-64", mlp(784, 512, 256, 10), (64, 784)),
+    Workload("mobilenet", application("MobileNetV2"), (1, 224, 224, 3), form="float32"),
+    Workload("resnet50", application("ResNet50"), (1, 224, 224, 3)),
+    Workload("transformer", encoder(4, 128, 256, 4), (1, 128, 256)),
 ]
 
 
