@@ -93,7 +93,7 @@ def encoder(depth: int, tokens: int, width: int, heads: int) -> Callable[[Any], 
         for _ in range(depth):
             attended = layers.MultiHeadAttention(heads, width // heads)(x, x)
             x = layers.LayerNormalization()(layers.Add()([x, attended]))
-            mixed = layers.Dense(width)(layers.Dense(4 * width, "gelu")(x))
+            mixed = layers.Dense(width)(layers.Dense(4 * width, "relu")(x))
             x = layers.LayerNormalization()(layers.Add()([x, mixed]))
         return keras.Model(source, x)
 
