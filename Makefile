@@ -9,16 +9,21 @@ BENCH_FLAGS ?=
 VENV := $(abspath build/venv)
 PEERS := $(abspath build/peers)
 BUILD_TARGET := cmake --build $(BUILD) --target
+MAVEN := mvn -B -ntp -f bindings/java/pom.xml -Dvivace.build=$(abspath $(BUILD)) -Drevision=$(file <VERSION)
+DOTNET_FLAGS := -c Release -p:VivaceBuild=$(abspath $(BUILD))
 export PYTHONPATH := $(abspath $(BUILD))/python
 export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
 
 .PHONY: help demo test test-all lint format bench install python configure packages clean
 .PHONY: server test-server bench-server configure-server
+.PHONY: java jdk test-java bench-java dotnet test-dotnet test-spark
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo      run a small BiLSTM on a few sentences, and time it'
 	@echo 'make test      build, and run the tests'
+	@echo 'make test-all  the same, and the server, Java, .NET and Spark'
+	@echo 'make java      build the jar; make dotnet builds the NuGet package'
 	@echo 'make lint      check formatting, run the linters and the type checker'
 	@echo 'make format    reformat the sources'
 	@echo 'make bench     race the peers (BENCH_FLAGS=--help for options)'
@@ -35,9 +40,9 @@ demo: configure
 test: configure
 	$(BUILD_TARGET) all
 	ctest --test-dir $(BUILD) --output-on-failure
-	$(VENV)/bin/python -m pytest -q
+	$(VENV)/bin/python -m pytest -q --ignore tests/spark
 
-test-all: test test-server
+test-all: test test-server test-java test-dotnet test-spark
 
 lint: configure-server
 	@scripts/install-packages clang-format clang-tidy git
@@ -52,9 +57,10 @@ bench: python $(PEERS)/.ready
 	$(BUILD_TARGET) bench_native
 	$(PEERS)/bin/python bench/run.py --native $(BUILD)/bench/libbench_native.so $(BENCH_FLAGS)
 
-install: configure-server
+install: java configure-server
 	$(BUILD_TARGET) installed
 	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
+	install -D -m 644 $(BUILD)/java/vivace.jar $(DESTDIR)$(abspath $(PREFIX))/share/java/vivace.jar
 
 python: configure
 	$(BUILD_TARGET) _core
@@ -77,6 +83,36 @@ test-server: server
 bench-server: server $(PEERS)/.ready
 	@scripts/install-packages wrk nghttp2-client
 	$(PEERS)/bin/python bench/serving.py $(BUILD)/bin/vivace-server $(BENCH_FLAGS)
+
+jdk:
+	@command -v javac >/dev/null || scripts/install-packages default-jdk-headless
+	@command -v mvn >/dev/null || scripts/install-packages maven
+
+java: configure jdk
+	@cmake -B $(BUILD) --log-level=WARNING -DVIVACE_JAVA=ON
+	$(BUILD_TARGET) vivace_jni
+	$(MAVEN) -q package -DskipTests
+
+test-java: java
+	$(MAVEN) test
+
+bench-java: java $(PEERS)/.ready
+	$(PEERS)/bin/python bench/java/make_logreg.py build/workloads/logreg
+	mvn -B -q -f bench/java/pom.xml -Dvivace.build=$(abspath $(BUILD)) $(MAVEN_FLAGS) compile
+	java -cp $(BUILD)/bench/java/classes:$$(cat $(BUILD)/bench/java/classpath) org.openjdk.jmh.Main \
+	  $(or $(BENCH_FLAGS),-bm avgt -bm sample -prof gc)
+
+dotnet: configure
+	$(BUILD_TARGET) vivace tensorflowlite_c
+	scripts/dotnet pack bindings/dotnet/Vivace $(DOTNET_FLAGS)
+
+test-dotnet: dotnet
+	scripts/dotnet build examples/dotnet $(DOTNET_FLAGS)
+	scripts/dotnet run --project bindings/dotnet/Vivace.Tests $(DOTNET_FLAGS) -- $(abspath tests/fixtures/api)
+
+test-spark: python jdk
+	$(VENV)/bin/pip install -q pyspark pyarrow
+	$(VENV)/bin/python -m pytest -q tests/spark
 
 packages:
 	@scripts/install-packages g++ cmake ninja-build ccache python3-dev python3-venv \

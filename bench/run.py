@@ -16,10 +16,11 @@ import native
 import numpy as np
 import peers
 import report
-import vivace
 import workloads
 from timing import Contender, disagreement, first_output, race
 from workloads import Array, Workload
+
+import vivace
 
 FORMAT_VERSION = 1
 PEER_PACKAGES = ("ai-edge-litert", "onnxruntime", "openvino", "tensorflow", "numpy")

@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-import vivace
 from tensorflow.keras.preprocessing import sequence, text
+
+import vivace
 
 
 def make_texts(count: int, length: int) -> list[str]:
@@ -54,12 +55,14 @@ def main() -> None:
         size = f"{count} x {length} words"
         compare(
             f"tokenize {size}",
-            *(partial(t.texts_to_sequences, texts) for t in (keras, ours)),
+            partial(keras.texts_to_sequences, texts),
+            partial(ours.texts_to_sequences, texts),
             calls,
         )
         compare(
             f"pad {size}",
-            *(partial(m.pad_sequences, ids, 100) for m in (sequence, vivace.text)),
+            partial(sequence.pad_sequences, ids, 100),
+            partial(vivace.text.pad_sequences, ids, 100),
             calls,
         )
 

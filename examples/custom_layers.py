@@ -41,8 +41,8 @@ def transformer_block(config: dict[str, Any], weights: Weights, inputs: list[Ten
         return result + weights[f"{name}/vars/1"]
 
     def normalize(x: Tensor, name: str) -> Tensor:
-        centred = x - ops.mean(x, axis=-1, keepdims=True)
-        scale = ops.rsqrt(ops.mean(centred * centred, axis=-1, keepdims=True) + 1e-6)
+        centred: Tensor = x - ops.mean(x, axis=-1, keepdims=True)
+        scale: Tensor = ops.rsqrt(ops.mean(centred * centred, axis=-1, keepdims=True) + 1e-6)
         return centred * scale * weights[f"{name}/vars/0"] + weights[f"{name}/vars/1"]
 
     (x,) = inputs

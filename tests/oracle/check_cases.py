@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+
 import vivace
 
 RELATIVE = 1e-4  # Of the largest magnitude in an output.

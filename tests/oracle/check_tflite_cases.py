@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import vivace
 from ai_edge_litert import interpreter as litert
+
+import vivace
 
 KERNEL_SETS = ["AUTO", "BUILTIN_WITHOUT_DEFAULT_DELEGATES", "BUILTIN_REF"]
 # As shares of an output's largest magnitude. For int8 that is at most 255 steps of its scale.

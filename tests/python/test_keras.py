@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 import vivace
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "keras"

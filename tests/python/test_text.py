@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 import vivace
 from vivace.text import Tokenizer, pad_sequences
 

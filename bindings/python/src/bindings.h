@@ -9,6 +9,7 @@ namespace vivace::python {
 namespace nb = nanobind;
 
 // Each adds one part of vivace._core.
+void BindCoverage(nb::module_& module);
 void BindEngine(nb::module_& module);
 void BindOps(nb::module_& module);
 void BindLite(nb::module_& module);

@@ -62,6 +62,7 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(Translate);
   module.attr("version") = ToStr(vivace::Version());
   module.def("instruction_set", [] { return ToStr(NameOf(vivace::ActiveIsa())); });
+  BindCoverage(module);
   BindEngine(module);
   BindOps(module);
   BindLite(module);

@@ -187,17 +187,29 @@ std::span<const TensorView> Runner::RunWhole(Stream& stream, int signature,
   return results;
 }
 
-nb::object Runner::Predict(nb::handle self, nb::handle x, int64_t batch_size, bool whole) {
+template <typename T>
+nb::object Runner::ToDict(int signature, const T* tensors) const {
+  const std::vector<TensorSpec>& specs = engine_->signatures()[signature].outputs;
+  nb::dict outputs;
+  for (size_t i = 0; i < specs.size(); ++i) {
+    outputs[entries_[signature].output_names[i]] = ToOutput(specs[i], tensors);
+    tensors += 1 + specs[i].ragged_rank;
+  }
+  return outputs;
+}
+
+nb::object Runner::Predict(nb::handle self, nb::handle x, int64_t batch_size, Form form) {
   const Signature& signature = engine_->signatures()[0];
+  if (!signature.refusal.empty()) throw UnsupportedError(signature.refusal);
   const Arguments arguments(*this, self, x, 0, true);
   FitRanks(signature, arguments.views());
   const Turn turn(*this);
-  const int64_t piece_rows =
-      PieceRows(turn.stream(), arguments.views(), whole ? INT64_MAX : batch_size);
-  if (piece_rows == 0)
-    return ToPrediction(signature, RunWhole(turn.stream(), 0, arguments.views()).data());
-  return ToPrediction(signature,
-                      RunInterruptibly(turn.stream(), arguments.views(), piece_rows).data());
+  const auto finish = [&](const auto& tensors) {
+    return form == kByName ? ToDict(0, tensors.data()) : ToPrediction(signature, tensors.data());
+  };
+  const int64_t piece_rows = PieceRows(turn.stream(), arguments.views(), batch_size);
+  if (piece_rows == 0) return finish(RunWhole(turn.stream(), 0, arguments.views()));
+  return finish(RunInterruptibly(turn.stream(), arguments.views(), piece_rows));
 }
 
 nb::object Runner::Run(nb::handle self, nb::handle inputs, int signature) {
@@ -205,13 +217,7 @@ nb::object Runner::Run(nb::handle self, nb::handle inputs, int signature) {
   if (!described.refusal.empty()) throw UnsupportedError(described.refusal);
   const Arguments arguments(*this, self, inputs, signature, false);
   const Turn turn(*this);
-  const TensorView* tensors = RunWhole(turn.stream(), signature, arguments.views()).data();
-  nb::dict outputs;
-  for (size_t i = 0; i < described.outputs.size(); ++i) {
-    outputs[entries_[signature].output_names[i]] = ToOutput(described.outputs[i], tensors);
-    tensors += 1 + described.outputs[i].ragged_rank;
-  }
-  return outputs;
+  return ToDict(signature, RunWhole(turn.stream(), signature, arguments.views()).data());
 }
 
 void Runner::ResetStates() { Turn(*this).stream().state().Reset(); }

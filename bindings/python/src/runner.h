@@ -15,7 +15,8 @@ class Runner {
   Runner(std::shared_ptr<Engine> engine, bool own_stream);
 
   // `self` is the Python object, whose `_arrange` method deals with all but plain arrays.
-  nb::object Predict(nb::handle self, nb::handle x, int64_t batch_size, bool whole);
+  enum Form { kNested, kByName };
+  nb::object Predict(nb::handle self, nb::handle x, int64_t batch_size, Form form = kNested);
   nb::object Run(nb::handle self, nb::handle inputs, int signature);
   void ResetStates();
 
@@ -32,6 +33,8 @@ class Runner {
     int64_t quick_elements = -1;  // Inputs this large have been seen to take a few microseconds.
   };
 
+  template <typename T>
+  nb::object ToDict(int signature, const T* tensors) const;
   std::span<const TensorView> RunWhole(Stream& stream, int signature,
                                        std::span<const TensorView> inputs);
 

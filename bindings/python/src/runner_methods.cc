@@ -70,13 +70,13 @@ nb::object Predict(const Call& call) {
   const auto [x, batch_size, verbose, training] =
       Parse<4>(call, {"x", "batch_size", "verbose", "training"});
   RefuseTraining(training);
-  return RunnerOf(call).Predict(call.self, x, BatchSize(batch_size), false);
+  return RunnerOf(call).Predict(call.self, x, BatchSize(batch_size));
 }
 
 nb::object PredictOnBatch(const Call& call) {
   const auto [x, training] = Parse<2>(call, {"x", "training"});
   RefuseTraining(training);
-  return RunnerOf(call).Predict(call.self, x, 0, true);
+  return RunnerOf(call).Predict(call.self, x, INT64_MAX);
 }
 
 nb::object Run(const Call& call) {
@@ -168,6 +168,10 @@ void BindRunner(nb::module_& module) {
       {Py_tp_methods, methods}, {Py_tp_call, reinterpret_cast<void*>(CallSlot)}, {}};
   nb::class_<Runner>(module, "Runner", nb::type_slots(slots))
       .def(nb::init<std::shared_ptr<Engine>, bool>())
+      .def("_predict_by_name",
+           [](nb::pointer_and_handle<Runner> self, nb::handle x) {
+             return self.p->Predict(self.h, x, 0, Runner::kByName);
+           })
       .def("reset_states", &Runner::ResetStates,
            "Put the state that carries over between calls back to its start.");
 }

@@ -4,6 +4,8 @@
 >>> model.predict(x)  # doctest: +SKIP
 """
 
+import importlib
+
 from vivace import lite, ops, text
 from vivace._core import instruction_set
 from vivace._core import version as __version__
@@ -35,3 +37,9 @@ __all__ = [
     "ops",
     "text",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name == "spark":  # Imported on first use, since it needs PySpark.
+        return importlib.import_module("vivace.spark")
+    raise AttributeError(f"module 'vivace' has no attribute {name!r}")

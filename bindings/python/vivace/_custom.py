@@ -34,7 +34,7 @@ def adapt(key: str, function: CustomLayer) -> Callable[..., Any]:
             result = function(json.loads(config) or {}, named, tensors)
         except Error as error:
             raise type(error)(f'custom layer "{name}": {error}') from error
-        outputs = list(result) if isinstance(result, (list, tuple)) else [result]
+        outputs: list[Any] = list(result) if isinstance(result, (list, tuple)) else [result]
         if not outputs or not all(isinstance(y, Tensor) for y in outputs):
             raise InputError(f'custom layer "{name}" returned {result!r}, not tensors')
         return [(y._handle, None if y.mask is None else y.mask._handle) for y in outputs]

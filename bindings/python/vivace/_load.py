@@ -89,7 +89,10 @@ def from_keras(
         architecture = model.to_json()
     except NotImplementedError as error:
         raise UnsupportedError(f"Keras cannot describe this model: {error}") from error
-    version = json.loads(architecture).get("keras_version") or sys.modules[package].__version__
+    config = json.loads(architecture)
+    version = config.get("keras_version") or sys.modules[package].__version__
+    if version.startswith("3") and _add_vocabularies(model, config):
+        architecture = json.dumps(config)
     weights = []
     for variable, value in zip(model.weights, model.get_weights()):
         name = str(getattr(variable, "path", None) or getattr(variable, "name", ""))
@@ -101,6 +104,19 @@ def from_keras(
         "optimize": optimize,
     }
     return Model(_core.load_keras(architecture, version, weights, _options(**settings)), settings)
+
+
+def _add_vocabularies(layer: Any, entry: dict[str, Any]) -> bool:
+    """Put what `adapt` found into the config: Keras 3 has it in neither that nor the weights."""
+    config = entry["config"]
+    if hasattr(layer, "get_vocabulary") and config.get("vocabulary") is None:
+        if config.get("output_mode") == "tf_idf":
+            raise UnsupportedError(f'save the model to a file for the tf_idf of "{layer.name}"')
+        config["vocabulary"] = [np.asarray(word).item() for word in layer.get_vocabulary()]
+        return True
+    inner = {child.name: child for child in getattr(layer, "layers", ())}
+    entries = [x for x in config.get("layers", ()) if x["config"].get("name") in inner]
+    return sum(_add_vocabularies(inner[x["config"]["name"]], x) for x in entries) > 0
 
 
 def _options(

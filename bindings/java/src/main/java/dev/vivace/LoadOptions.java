@@ -1,0 +1,35 @@
+package dev.vivace;
+
+import java.nio.file.Path;
+import java.util.List;
+
+/** How to load a model. Immutable: each method returns a changed copy. */
+public final class LoadOptions {
+  /** Every usable CPU, and nothing else set. */
+  public static final LoadOptions DEFAULT = new LoadOptions(0, "", List.of());
+
+  final int threads;
+  final String weights;
+  final List<String> outputs;
+
+  private LoadOptions(int threads, String weights, List<String> outputs) {
+    this.threads = threads;
+    this.weights = weights;
+    this.outputs = outputs;
+  }
+
+  /** Sets the most threads for one call. 0 is VIVACE_THREADS, or else every usable CPU. */
+  public LoadOptions threads(int count) {
+    return new LoadOptions(count, weights, outputs);
+  }
+
+  /** Sets the weights that go with a Keras architecture in JSON. */
+  public LoadOptions weights(Path file) {
+    return new LoadOptions(threads, file.toString(), outputs);
+  }
+
+  /** Sets the nodes to fetch from a frozen graph. */
+  public LoadOptions outputs(String... nodes) {
+    return new LoadOptions(threads, weights, List.of(nodes));
+  }
+}

@@ -1,0 +1,112 @@
+package dev.vivace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.lang.ref.Cleaner;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Locale;
+
+/** The native library. Text goes both ways as UTF-8 bytes, and tensors as {@link Wire} says. */
+final class Native {
+  /** Frees what was never closed. */
+  static final Cleaner CLEANER = Cleaner.create();
+
+  static {
+    String machine = System.getProperty("os.arch").replace("amd64", "x86_64");
+    String platform = System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + machine;
+    try (InputStream library = Native.class.getResourceAsStream(platform + "/libvivace_jni.so")) {
+      if (library == null) {
+        throw new UnsatisfiedLinkError("this vivace jar has no native library for " + platform);
+      }
+      // A JVM gives a library to one class loader only, so each gets a copy of its own.
+      Path folder = Files.createTempDirectory("vivace");
+      Path copy = folder.resolve("libvivace_jni.so");
+      try {
+        Files.copy(library, copy, StandardCopyOption.REPLACE_EXISTING);
+        System.load(copy.toAbsolutePath().toString());
+      } finally {
+        Files.deleteIfExists(copy);
+        Files.delete(folder);
+      }
+    } catch (IOException error) {
+      throw new UncheckedIOException("cannot unpack vivace's library into java.io.tmpdir", error);
+    }
+  }
+
+  private Native() {}
+
+  /** Called by the library, with a vivace_status. */
+  private static void fail(int status, byte[] utf8) {
+    String message = new String(utf8, UTF_8);
+    switch (status) {
+      case 1:
+        throw new FormatException(message);
+      case 2:
+        throw new UnsupportedException(message);
+      case 3:
+        throw new InputException(message);
+      case 4:
+        throw new UncheckedIOException(message, new NoSuchFileException(message));
+      case 5:
+        throw new UncheckedIOException(message, new IOException(message));
+      case 6:
+        throw new OutOfMemoryError("vivace is out of native memory");
+      default:
+        throw new VivaceException(message);
+    }
+  }
+
+  static native long address(ByteBuffer direct);
+
+  static native long load(byte[] source, boolean isPath, int threads, byte[] weights, byte[][] outputs);
+
+  static native void freeModel(long model);
+
+  static native int signatureCount(long model);
+
+  /** Returns the name, and fills in the numbers of inputs and outputs. */
+  static native byte[] signature(long model, int signature, int[] counts);
+
+  /** Returns the name, and fills in: dtype, ragged rank, zero point, rank, eight sizes; the scale. */
+  static native byte[] spec(long model, int signature, boolean isInput, int index, long[] numbers, float[] scale);
+
+  /**
+   * Replaces the inputs in the buffer by the outputs, and returns 0. If those do not fit, leaves the
+   * size that they need at its start, and returns them for {@link #deliver}. Signature -1 predicts.
+   */
+  static native long run(long model, int signature, ByteBuffer buffer, int count);
+
+  /** Writes the result, unless the buffer is null, and frees it. */
+  static native void deliver(long result, ByteBuffer buffer);
+
+  static native void resetModel(long model);
+
+  static native byte[] serialize(long model);
+
+  static native long createSession(long model, int signature);
+
+  static native void freeSession(long session);
+
+  static native void setInput(long session, int index, ByteBuffer tensor);
+
+  /**
+   * Runs, if asked to, and writes the outputs. Returns 0 if they lie just where those before did, and
+   * otherwise their size, which may be more than the capacity.
+   */
+  static native long runSession(long session, boolean compute, int outputs, long address, int capacity);
+
+  static native void resetSession(long session);
+
+  static native long loadTokenizer(byte[] source);
+
+  static native void freeTokenizer(long tokenizer);
+
+  static native int[] encode(long tokenizer, byte[] text);
+}

@@ -1,0 +1,2 @@
+/** Runs trained TensorFlow and Keras models on CPUs. Start with {@link dev.vivace.Model}. */
+package dev.vivace;
