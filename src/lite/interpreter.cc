@@ -148,11 +148,11 @@ std::vector<Entry> Interpreter::CurrentEntries() {
 void Interpreter::Allocate(int subgraph) {
   Call& call = CallOf(subgraph);
   if (call.allocated) return;
-  std::vector<Entry> entries = CurrentEntries();
+  const std::vector<Entry> entries = CurrentEntries();
   tflite::Translation exact = tflite::Translate(*file_, entries);
   const tflite::Translation::Outcome outcome = std::move(exact.outcomes[call.function]);
   if (outcome.failure) ThrowFailure(*file_, subgraph, outcome.failure);
-  Prepare(subgraph, std::move(entries), std::move(exact));
+  Prepare(subgraph, entries, std::move(exact));
 
   std::deque<Slot>& slots = slots_[subgraph];
   for (size_t i = 0; i < slots.size(); ++i) {
@@ -169,7 +169,8 @@ void Interpreter::Allocate(int subgraph) {
 
 // The first engine is for just the first shapes. An axis that is then resized is left open, so that
 // a caller whose shapes keep changing does not have the weights packed each time.
-void Interpreter::Prepare(int subgraph, std::vector<Entry> entries, tflite::Translation exact) {
+void Interpreter::Prepare(int subgraph, const std::vector<Entry>& entries,
+                          tflite::Translation exact) {
   if (!engine_) return Install(entries, std::move(exact.module));
   std::vector<Entry> open = entries;
   bool fits = true;

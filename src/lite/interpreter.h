@@ -59,7 +59,7 @@ class Interpreter {
   Call& CallOf(int subgraph);
   // The entries, in the engine's order, taking just the shapes that the inputs have now.
   std::vector<tflite::Entry> CurrentEntries();
-  void Prepare(int subgraph, std::vector<tflite::Entry> entries, tflite::Translation exact);
+  void Prepare(int subgraph, const std::vector<tflite::Entry>& entries, tflite::Translation exact);
   void Install(const std::vector<tflite::Entry>& entries, Module module);
   void ResetVariables(int subgraph);
 

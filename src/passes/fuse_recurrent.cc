@@ -3,6 +3,7 @@
 #include "graph/leaves.h"
 #include "ops/gather.h"
 #include "ops/recurrent.h"
+#include "ops/slice.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 
@@ -56,6 +57,25 @@ bool TrimRecurrent(Node& node, Rewriter& rewriter) {
   if (!trimmed.sequences) trimmed.masked_output = MaskedOutput::kPrevious;
   if (trimmed.sequences == op->sequences && inputs == node.inputs) return false;
   return rewriter.Replace(node, RebuildAs(trimmed, node, inputs));
+}
+
+// A forward pass over reversed steps is a backward pass, which can then join a forward one.
+bool AbsorbReversal(Node& node, Rewriter& rewriter) {
+  const auto* op = node.As<RecurrentOp>();
+  if (op == nullptr || op->directions() != 1 || node.input(RecurrentOp::kMask)) return false;
+  const Value x = node.input(RecurrentOp::kX);
+  const auto* slice = x.node().As<SliceOp>();
+  if (slice == nullptr || slice->axes != Shape{1} || slice->steps != Shape{-1} ||
+      !SameShape(x, x.node().input(0))) {
+    return false;
+  }
+  RecurrentOp turned = *op;
+  turned.reverse.flip();
+  Values inputs = node.inputs;
+  inputs[RecurrentOp::kX] = x.node().input(0);
+  Values outputs = RebuildAs(turned, node, inputs);
+  outputs[RecurrentOp::kSequence] = Reverse(outputs[RecurrentOp::kSequence], 1);
+  return rewriter.Replace(node, outputs);
 }
 
 // One kernel then reads the input once, and each direction's work hides the other's latency.

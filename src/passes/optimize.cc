@@ -22,8 +22,8 @@ constexpr Rewriter::Rule kSimplify[] = {
 // These come last, because a fused node hides its parts from the rules above.
 constexpr Rewriter::Rule kFuse[] = {
     MakeDense,           FoldChannelArithmetic, FuseResidual,   FuseLinearActivation,
-    FuseLayerNormAffine, FuseBinaryActivation,  FuseScaleShift, JoinDirections,
-    FuseEmbedding,
+    FuseLayerNormAffine, FuseBinaryActivation,  FuseScaleShift, AbsorbReversal,
+    JoinDirections,      FuseEmbedding,
 };
 
 // This joins convolutions once each has taken in all that it can.

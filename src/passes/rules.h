@@ -60,6 +60,7 @@ bool FuseSeparable(Node& node, Rewriter& rewriter);
 
 // fuse_recurrent.cc
 bool TrimRecurrent(Node& node, Rewriter& rewriter);
+bool AbsorbReversal(Node& node, Rewriter& rewriter);
 bool JoinDirections(Node& node, Rewriter& rewriter);
 bool FuseEmbedding(Node& node, Rewriter& rewriter);
 

@@ -95,6 +95,14 @@ bool DropBroadcast(Node& node, Rewriter& rewriter) {
   if (!node.As<BinaryOp>() && !node.As<SelectOp>()) return false;
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const Value spread = node.inputs[i];
+    // A view that drops leading axes of size 1 is undone by the broadcast.
+    const bool undone = spread.node().op->traits().is_view && !SameShape(spread, node.output()) &&
+                        SameShape(spread.node().input(0), node.output());
+    if (undone) {
+      Values inputs = node.inputs;
+      inputs[i] = spread.node().input(0);
+      return rewriter.Replace(node, Rebuild(node, inputs));
+    }
     if (!spread.node().As<BroadcastToOp>()) continue;
     for (size_t other = 0; other < node.inputs.size(); ++other) {
       // The op broadcasts by itself, if another operand has the full shape.

@@ -72,6 +72,10 @@ constexpr Example kExamples[] = {
      [](Module& m, Value x) {
        return Concat({Lstm(m, x, false).h, Lstm(m, x, true).c}, 1);
      }},
+    {"Recurrent Slice Concat",
+     [](Module& m, Value x) {
+       return Concat({Lstm(m, Reverse(x, 1), false).sequence, Lstm(m, x, false).sequence}, 2);
+     }},
     {"Reduce Cast Cast Recurrent",
      [](Module& m, Value x) {
        const Value ids = Cast(Sum(x, {2}), DType::kBool);

@@ -5,6 +5,7 @@
 #include "graph/builder.h"
 #include "import/tflite/flat.h"
 #include "import/tflite/op_table.h"
+#include "import/tflite/ops/list_write.h"
 #include "ops/unary.h"
 
 namespace vivace::tflite {
@@ -44,7 +45,11 @@ Values WhileLoop(Operation& op) {
   return all_with(While(
       carried_of(all),
       [&](const Values& carried) { return OnlyBool(call(options.cond_subgraph(), carried)); },
-      [&](const Values& carried) { return carried_of(call(options.body_subgraph(), carried)); }));
+      [&](const Values& carried) {
+        Values next = carried_of(call(options.body_subgraph(), carried));
+        std::ranges::transform(carried, next, next.begin(), AsOnlyRowWrite);
+        return next;
+      }));
 }
 
 Values IfElse(Operation& op) {

@@ -1,5 +1,6 @@
 #include "import/tflite/ops/list_write.h"
 
+#include "graph/builder.h"
 #include "graph/infer.h"
 #include "ops/binary.h"
 #include "ops/control.h"
@@ -39,6 +40,15 @@ Value AsListWrite(const Operation& concatenation) {
                        IsSuccessor(Element(tail->Input(kBegin), 0).value, index) &&
                        HoldsFrom(1, tail->Input(kBegin), 0) && HoldsFrom(0, tail->Input(kSize), -1);
   return matches ? SetRow(head->Input(0), index, Squeeze(rows, {0})) : Value();
+}
+
+Value AsOnlyRowWrite(Value list, Value next) {
+  const std::optional<Shape> shape = list.shape();
+  if (next == list || !next.node().As<ReshapeOp>() || !shape || shape->empty() ||
+      next.shape() != shape)
+    return next;
+  const Value row = next.node().input(0);
+  return (*shape)[0] == 1 && row.shape() == shape->From(1) ? SetRow(list, Int(0), row) : next;
 }
 
 }  // namespace vivace::tflite

@@ -9,4 +9,8 @@ namespace vivace::tflite {
 // the SetRow that it stands for. Otherwise it is null.
 Value AsListWrite(const Operation& concatenation);
 
+// A list of one row is written as a reshape of the row. If `next`, a loop's new value for `list`,
+// is that, this is the SetRow that it stands for. Otherwise it is `next`.
+Value AsOnlyRowWrite(Value list, Value next);
+
 }  // namespace vivace::tflite
