@@ -8,8 +8,8 @@ namespace {
 
 // These come first, while the graph still has the form that importers give quantized ops.
 constexpr Rewriter::Rule kQuantize[] = {
-    MakeQuantizedLinear,  MakeTable,           MakeQuantizedBinary,  MakeQuantizedAverage,
-    MakeQuantizedMaximum, MakeQuantizedResize, QuantizeBeforeConcat,
+    MakeQuantizedLinear,  MakeTable,     MakeQuantizedBinary, MakeQuantizedAverage,
+    MakeQuantizedMaximum, DropByteBound, MakeQuantizedResize, QuantizeBeforeConcat,
 };
 
 constexpr Rewriter::Rule kSimplify[] = {

@@ -6,6 +6,7 @@
 #include "ops/quantize.h"
 #include "ops/reduce.h"
 #include "ops/shape.h"
+#include "passes/match.h"
 #include "passes/quantized_match.h"
 #include "passes/rules.h"
 
@@ -86,6 +87,15 @@ bool MakeQuantizedMaximum(Node& node, Rewriter& rewriter) {
     return false;
   const Value most = PoolBytes(node, false, *x, FullRange(x->bytes.dtype()));
   return most && rewriter.Replace(node, Rebuild(node.input(0).node(), {most}));
+}
+
+// Reduce bounds the maximum of bytes that it has widened, which is idle once they are bytes again.
+bool DropByteBound(Node& node, Rewriter& rewriter) {
+  if (!IsPlain(node, BinaryFn::kMax) || !node.input(0).node().As<CastOp>()) return false;
+  const std::optional<ByteOperand> x = FindOrderedBytes(node.input(0));
+  return x && node.input(1).shape() == Shape() &&
+         UniformValue(node.input(1)) == FullRange(x->bytes.dtype()).low &&
+         rewriter.Replace(node.output(), node.input(0));
 }
 
 bool MakeQuantizedResize(Node& node, Rewriter& rewriter) {

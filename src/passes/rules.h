@@ -19,6 +19,7 @@ bool MakeTable(Node& node, Rewriter& rewriter);
 bool MakeQuantizedBinary(Node& node, Rewriter& rewriter);
 bool MakeQuantizedAverage(Node& node, Rewriter& rewriter);
 bool MakeQuantizedMaximum(Node& node, Rewriter& rewriter);
+bool DropByteBound(Node& node, Rewriter& rewriter);
 bool MakeQuantizedResize(Node& node, Rewriter& rewriter);
 bool QuantizeBeforeConcat(Node& node, Rewriter& rewriter);
 

@@ -89,6 +89,7 @@ constexpr Example kExamples[] = {
     {"QuantizedPool", [](Value x) { return MaxPool(x, {3, 2}, {.same = true}); }},
     {"QuantizedPool Table", [](Value x) { return Stored(MaxPool(Real(x), {2, 2}, {}), x, 0.3F); }},
     {"QuantizedPool Dequantize", [](Value x) { return Reduce(ReduceFn::kMax, Real(x), {1, 2}); }},
+    {"QuantizedPool", [](Value x) { return Reduce(ReduceFn::kMax, x, {1, 2}); }},
     {"QuantizedArgMax", [](Value x) { return ArgMax(x, -1); }},
     {"Dequantize QuantizedResize", [](Value x) {
        return Stored(ResizeAxis(Real(x), 1, Int(10), {}), x, 0.125); }},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/pages.h"
 #include "kernels/quantized/shares.h"
 
 namespace vivace {
@@ -38,6 +39,7 @@ QuantizedProduct::QuantizedProduct(const ByteWeights& weights, int64_t depth, in
       block_rows_(BlockRows(panel_stride_)) {
   const int64_t lanes = loops_->lanes;
   strips_ = Buffer(RoundUp(columns, lanes) * (kStripHeader + words_) * sizeof(uint32_t));
+  MapPagesAhead(strips_);
   const Buffer room(lanes * panel_stride_);
   for (int64_t first = 0; first < columns; first += lanes) {
     const ByteWeights some = {weights.data + first * depth, weights.coding, weights.scales + first,
