@@ -8,7 +8,7 @@
 namespace vivace {
 namespace {
 
-// A multiple of every tile's height.
+// A multiple of the usual heights of a tile.
 constexpr int64_t kRowStep = 6;
 
 // An odd number of cache lines, so that the rows of a tile fall in different cache sets.
@@ -69,7 +69,7 @@ void QuantizedProduct::Run(Fill fill, int64_t rows, uint8_t* y, int64_t y_stride
       RunRows(fill, first, end, Columns(0, columns_, y, y_stride), scratch + share * PanelBytes());
     });
   } else {
-    ForEachShare(columns_, 2 * loops_->lanes, shares, [&](int64_t first, int64_t end, int share) {
+    ForEachShare(columns_, 4 * loops_->lanes, shares, [&](int64_t first, int64_t end, int share) {
       RunRows(fill, 0, rows, Columns(first, end, y, y_stride), scratch + share * PanelBytes());
     });
   }

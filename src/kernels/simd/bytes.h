@@ -14,12 +14,17 @@ VIVACE_SIMD_BEGIN
 using Quarter =
     std::conditional_t<kLanes == 16, Block, std::conditional_t<kLanes == 8, uint64_t, uint32_t>>;
 
-// One of the equal parts of a vector.
-template <typename Part>
-VIVACE_INLINE Part PartOf(Bytes x, int part) {
-  return LoadAs<Part>(reinterpret_cast<const Part*>(&x) + part);
+VIVACE_INLINE Quarter QuarterOf(Bytes x, int part = 0) {
+  return LoadAs<Quarter>(reinterpret_cast<const Quarter*>(&x) + part);
 }
-VIVACE_INLINE Quarter QuarterOf(Bytes x, int part = 0) { return PartOf<Quarter>(x, part); }
+
+template <int kPart>
+VIVACE_INLINE auto HalfOf(Bytes x) {
+  return [&]<int... kI>(std::integer_sequence<int, kI...>) VIVACE_LAMBDA {
+    return __builtin_shufflevector(As<Bits>(x), As<Bits>(x), kPart * kLanes / 2 + kI...);
+  }
+  (std::make_integer_sequence<int, kLanes / 2>());
+}
 
 // Loads and stores of a byte for every lane.
 struct AllBytes {

@@ -155,6 +155,19 @@ VIVACE_INLINE Bits ShuffleBytes(Bits x, Bits indices) {
 
 #endif
 
+// DotPairs with `b` in memory, where it takes no register.
+VIVACE_INLINE Bits DotPairsAt(Bits sum, Bits a, const uint32_t* b) {
+#if VIVACE_HIGHWAY && HWY_TARGET == HWY_AVX2
+  Bits products;
+  asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+      : "+x"(sum), "=&x"(products)
+      : "x"(a), "m"(*reinterpret_cast<const Unaligned*>(b)));
+  return sum;
+#else
+  return DotPairs(sum, a, LoadAs<Bits>(b));
+#endif
+}
+
 // Plain SSE2 has no byte shuffle.
 #if defined(__x86_64__)
 inline constexpr bool kShufflesBytes = kIsa != Isa::kBaseline;

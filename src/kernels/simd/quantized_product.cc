@@ -159,9 +159,8 @@ VIVACE_INLINE void StoreTile(const Bits (&sums)[kRows][kVectors], const uint32_t
     if constexpr (kVectors == 4 && std::is_same_v<Lanes, AllBytes>) {
       StoreAs(y, place(i));
     } else if constexpr (kVectors == 2 && std::is_same_v<Lanes, AllBytes>) {
-      using Half = VectorOf<uint8_t, 2 * kLanes>::Type;
-      StoreAs(PartOf<Half>(y, 0), place(i));
-      if (i + 2 < kCount) StoreAs(PartOf<Half>(y, 1), place(i + 2));
+      StoreAs(HalfOf<0>(y), place(i));
+      if (i + 2 < kCount) StoreAs(HalfOf<1>(y), place(i + 2));
     } else {
       VIVACE_UNROLL for (int j = i; j < i + 4; ++j) {
         if (j >= kCount) continue;
@@ -177,18 +176,32 @@ template <int kRows, int kVectors>
 VIVACE_INLINE void Accumulate(Bits (&sums)[kRows][kVectors], const std::byte* ends,
                               int64_t row_stride, int64_t row_bytes, const uint32_t* next,
                               int64_t strip_stride) {
-  int64_t k = -row_bytes;
-  do {
-    Bits weights[kVectors];
-    VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
-      weights[v] = LoadAs<Bits>(next + v * strip_stride);
-    }
+  // The weights that find no register, beside the sums and two more, are read at each use.
+  constexpr int kHeld = std::min(kVectors, kRegisters - 2 - kRows * kVectors);
+  static_assert(kHeld == kVectors || !kDotsBytes);
+  const auto step = [&](int64_t k, const uint32_t* words) VIVACE_LAMBDA {
+    Bits weights[kHeld];
+    VIVACE_UNROLL for (int v = 0; v < kHeld; ++v) weights[v] =
+        LoadAs<Bits>(words + v * strip_stride);
     VIVACE_UNROLL for (int r = 0; r < kRows; ++r) {
       const Bits x = LoadAs<uint32_t>(ends + r * row_stride + k) + Bits{};
-      VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Dot(sums[r][v], x, weights[v]);
+      VIVACE_UNROLL for (int v = 0; v < kHeld; ++v) sums[r][v] = Dot(sums[r][v], x, weights[v]);
+      VIVACE_UNROLL for (int v = kHeld; v < kVectors; ++v) {
+        sums[r][v] = DotPairsAt(sums[r][v], x, words + v * strip_stride);
+      }
     }
+  };
+  // Two steps to a turn measured 1.4 times as fast as one, on Zen 3.
+  int64_t k = -row_bytes;
+  if (k % 8 != 0) {
+    step(k, next);
+    k += 4;
     next += kLanes;
-  } while ((k += 4) != 0);
+  }
+  for (; k != 0; k += 8, next += 2 * kLanes) {
+    step(k, next);
+    step(k + 4, next + kLanes);
+  }
 }
 
 // Covers kVectors strips and the rows from `row` on with tiles, and returns the first row that is
@@ -225,8 +238,8 @@ VIVACE_NOINLINE int64_t MultiplyTiles(const ByteProductBlock& given, int64_t row
 
 template <int kVectors>
 void MultiplyStrips(const ByteProductBlock& block, int64_t strip) {
-  // A tile needs registers for its sums, a vector of weights for each column, and two more.
-  constexpr int kRows = 7 * kVectors + 2 <= kRegisters ? 6 : 3;
+  // Three quarters of the registers hold sums.
+  constexpr int kRows = std::min(6, kRegisters * 3 / 4 / kVectors);
   int64_t row = 0;
   if (block.rows >= kRows) row = MultiplyTiles<kRows, kVectors>(block, row, strip);
   if (block.rows - row >= 2) row = MultiplyTiles<2, kVectors>(block, row, strip);
@@ -234,7 +247,7 @@ void MultiplyStrips(const ByteProductBlock& block, int64_t strip) {
 }
 
 void Multiply(const ByteProductBlock& block) {
-  constexpr int kWidest = kRegisters / 8;
+  constexpr int kWidest = 4;
   if (HasRowTerms(block)) AppendRowTerms(block);
   const int64_t strips = DivideRoundingUp<int64_t>(block.columns, kLanes);
   for (int64_t strip = 0; strip < strips;) {
