@@ -110,6 +110,7 @@ WORKLOADS = [
     Workload("gru-64", recurrent("GRU", 64, 40, 16, False), (1, 40, 16)),
     Workload("mlp-512-batch-64", mlp(784, 512, 256, 10), (64, 784)),
     Workload("mobilenet", application("MobileNetV2"), (1, 224, 224, 3), form="float32"),
+    Workload("mobilenet-int8", application("MobileNetV2"), (1, 224, 224, 3), "int8", "int8"),
     Workload("resnet50", application("ResNet50"), (1, 224, 224, 3)),
     Workload("transformer", encoder(4, 128, 256, 4), (1, 128, 256)),
 ]

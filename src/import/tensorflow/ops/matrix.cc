@@ -8,6 +8,12 @@ Results Product(const Call& op) {
   return MatMul(op.Ranked(0, 2), op.Ranked(1, 2), {op.Flag("transpose_a"), op.Flag("transpose_b")});
 }
 
+// Both operands are dense: that one is sparse is only a hint.
+Results HintedProduct(const Call& op) {
+  return MatMul(Cast(op.Ranked(0, 2), DType::kFloat32), Cast(op.Ranked(1, 2), DType::kFloat32),
+                {op.Flag("transpose_a"), op.Flag("transpose_b")});
+}
+
 Results BatchProduct(const Call& op) {
   const DType dtype = op.Type("Tout", op[0].dtype());
   return MatMul(Cast(op[0], dtype), Cast(op[1], dtype), {op.Flag("adj_x"), op.Flag("adj_y")});
@@ -89,6 +95,7 @@ Results CrossProduct(const Call& op) {
 
 constexpr OpDef kOps[] = {
     {"MatMul", Product},
+    {"SparseMatMul", HintedProduct},
     {"BatchMatMul BatchMatMulV2 BatchMatMulV3", BatchProduct},
     {"Einsum", [](const Call& op) -> Results { return Einsum(op.Text("equation"), op.Inputs()); }},
     {"MatrixBandPart", BandPart},
