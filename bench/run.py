@@ -170,7 +170,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ["TF_NUM_INTRAOP_THREADS"] = "1"  # TensorFlow races on one thread only.
+    # TensorFlow races on one thread only.
+    os.environ |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
     args.folder.mkdir(parents=True, exist_ok=True)
     results = [result for name in args.models for result in races(name, args)]
 
