@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import vivace
 import workloads
 from timing import Contender, disagreement, first_output, race
 from workloads import Array
+
+import vivace
 
 RNG = np.random.default_rng(0)
 IDS = 10_000

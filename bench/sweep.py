@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import vivace.lite
 from ai_edge_litert.interpreter import Interpreter
 from run import FLOAT_TOLERANCE, QUANTIZED_TOLERANCE, describe_cpu
 from timing import Contender, race
 from workloads import Array
+
+import vivace.lite
 
 # Faster models are all overhead, and are left out of the mean.
 LARGE_SECONDS = 100e-6

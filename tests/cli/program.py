@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+
 import vivace
 
 ROOT = Path(__file__).parents[2]

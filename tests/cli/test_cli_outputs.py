@@ -8,8 +8,9 @@ import subprocess
 
 import numpy as np
 import pytest
-import vivace
 from program import API, ARRAYS, FIXTURES, PROGRAM, answer, assert_close, call, failure, png, write
+
+import vivace
 
 MLP = API / "mlp.keras"
 

@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import vivace
 from program import API, ARRAYS, FIXTURES, answer, call, failure, write
+
+import vivace
 
 STORED = FIXTURES / "cli"  # These stand for what users have saved: never write them again.
 HOSTILE = '<img src=x onerror="document.title=1">&'

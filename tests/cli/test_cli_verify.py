@@ -5,8 +5,9 @@ import sys
 
 import numpy as np
 import pytest
-import vivace
 from program import API, ARRAYS, FIXTURES, answer, call, failure, write
+
+import vivace
 
 TENSORFLOW = os.environ.get("VIVACE_TENSORFLOW_PYTHON")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 import vivace
 
 ARCHIVE = zipfile.ZipFile(Path(__file__).parents[1] / "fixtures/tensorflow/ops.zip")
