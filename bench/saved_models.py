@@ -11,7 +11,7 @@ import io
 import resource
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,7 @@ def export(folder: Path) -> None:
                 (model.export if module is keras else model.save)(str(path))
 
 
-def medians(jobs: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+def medians(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
     """Return the median milliseconds of each job, run in turn. Freeing its result is not timed."""
     samples: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds):
@@ -88,7 +88,8 @@ def time_small_loads(folder: Path) -> None:
     row = ragged_row(MEAN_LENGTH)
     for name, inputs in (("dense", [row[0][None]]), ("ragged", row)):
         jobs = {f.__name__: partial(f, folder / name, inputs) for f in (ours, theirs)}
-        np.testing.assert_allclose(*(first_output(job()[1]) for job in jobs.values()), atol=1e-5)
+        actual, expected = (first_output(job()[1]) for job in jobs.values())
+        np.testing.assert_allclose(actual, expected, atol=1e-5)
         ms = medians(jobs, 7)
         print(f"{name}: load and answer {ms['ours']:.2f} ms, TensorFlow {ms['theirs']:.0f} ms")
 
@@ -119,7 +120,7 @@ def time_bilstm(path: Path) -> None:
 def time_ragged_calls(path: Path) -> None:
     """Make a million calls of each kind."""
     run = vivace.load(path, threads=1).run
-    kinds = {
+    kinds: dict[str, list[Any]] = {
         "one shape": [ragged_row(MEAN_LENGTH) for _ in range(5000)],
         "changing shapes": [ragged_row(n) for n in RNG.integers(1, 2 * MEAN_LENGTH, 5000)],
     }

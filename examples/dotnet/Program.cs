@@ -31,7 +31,7 @@ for (int i = 0; i < times.Length; i++)
 float[] boxes = session.Output<float>(boxesAt).ToArray();
 float[] classes = session.Output<float>(classesAt).ToArray();
 float[] scores = session.Output<float>(scoresAt).ToArray();
-for (int i = 0; i < scores.Length && scores[i] >= 0.5; i++)
+for (int i = 0; i < scores.Length && scores[i] >= 0.4; i++)
 {
     float[] box = boxes[(4 * i)..(4 * i + 4)];
     Console.WriteLine($"{labels[(int)classes[i]],-12} {scores[i]:0.00}  from ({box[1] * width:0}, " +
