@@ -55,7 +55,8 @@ format: $(VENV)/.ready
 
 bench: python $(PEERS)/.ready
 	$(BUILD_TARGET) bench_native
-	$(PEERS)/bin/python bench/run.py --native $(BUILD)/bench/libbench_native.so $(BENCH_FLAGS)
+	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python bench/run.py \
+	  --native $(BUILD)/bench/libbench_native.so $(BENCH_FLAGS)
 
 install: java configure-server
 	$(BUILD_TARGET) installed

@@ -45,7 +45,7 @@ static bool Detect(TfLiteInterpreter* interpreter) {
   const float* classes = Output(interpreter, 1);
   const float* scores = Output(interpreter, 2);
   const int count = (int)*Output(interpreter, 3);
-  for (int i = 0; i < count && scores[i] >= 0.5F; ++i, box += 4) {
+  for (int i = 0; i < count && scores[i] >= 0.4F; ++i, box += 4) {
     printf("class %.0f, score %.2f, from (%.2f, %.2f) to (%.2f, %.2f)\n", classes[i], scores[i],
            box[1], box[0], box[3], box[2]);
   }
