@@ -4,7 +4,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -54,7 +54,7 @@ def udf(model: Model) -> Callable[..., Any]:
     def score_several(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         return map(partial(_score, shipped.value), batches)
 
-    wrap: Any = functions.pandas_udf
+    wrap = cast("Any", functions).pandas_udf  # PySpark's stubs do not export it.
     if len(fields) == 1:
         score = wrap(score_one, fields[0].dataType)
     else:
