@@ -3,15 +3,12 @@
 python tests/oracle/make_keras_cases.py FOLDER --seeds 0 100
 """
 
-import argparse
-import contextlib
-import warnings
 from pathlib import Path
 
-import keras
 import numpy as np
 import tensorflow as tf
-from keras_models import Sample, generate
+from keras_models import Sample
+from seeded_cases import run_script, write_each
 
 
 def record(sample: Sample) -> dict[str, np.ndarray]:
@@ -46,22 +43,8 @@ def write_case(folder: Path, sample: Sample, suffixes: tuple[str, ...] = ("h5", 
 
 
 def write_seeds(folder: Path, seeds: range) -> int:
-    """Writes a case for each seed that Keras can run, and counts them."""
-    written = 0
-    for seed in seeds:
-        with contextlib.suppress(Exception):  # Keras builds some models that it cannot run.
-            written += write_case(folder / f"keras{keras.__version__}-{seed}", generate(seed))
-    return written
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, nargs=2, required=True, metavar=("FIRST", "END"))
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    print(f"{write_seeds(arguments.folder, range(*arguments.seeds))} models written")
+    return write_each(write_case, folder, seeds)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(write_case, __doc__)

@@ -3,19 +3,18 @@
 python tests/oracle/make_saved_model_cases.py FOLDER --seeds 0 100
 """
 
-import argparse
 import contextlib
 import io
-import warnings
 from pathlib import Path
 
 import keras
 import numpy as np
 import tensorflow as tf
-from keras_models import Sample, generate
+from keras_models import Sample
+from seeded_cases import run_script, write_each
 
 
-def write_case(folder: Path, sample: Sample) -> None:
+def write_case(folder: Path, sample: Sample) -> bool:
     """Exports the model, and records its default signature as "call0.in0" and "call0.NAME"."""
     path = str(folder / "saved_model")
     if keras.__version__.startswith("2."):
@@ -32,26 +31,12 @@ def write_case(folder: Path, sample: Sample) -> None:
         arrays |= {f"call{call}.in{i}": x for i, x in enumerate(inputs)}
         arrays |= {f"call{call}.out.{name}": y.numpy() for name, y in outputs.items()}
     np.savez_compressed(folder / "calls.npz", **arrays)
+    return True
 
 
 def write_seeds(folder: Path, seeds: range) -> int:
-    """Writes a case for each seed that TensorFlow can export and run, and counts them."""
-    written = 0
-    for seed in seeds:
-        with contextlib.suppress(Exception):
-            write_case(folder / f"keras{keras.__version__}-{seed}", generate(seed))
-            written += 1
-    return written
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, nargs=2, required=True, metavar=("FIRST", "END"))
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    print(f"{write_seeds(arguments.folder, range(*arguments.seeds))} models written")
+    return write_each(write_case, folder, seeds)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(write_case, __doc__)
