@@ -7,6 +7,8 @@ option(VIVACE_PYTHON "Build the Python extension" OFF)
 option(VIVACE_SERVER "Build vivace-server, which needs Boost and gRPC" OFF)
 option(VIVACE_JAVA "Build the native library of the Java binding" OFF)
 option(VIVACE_BENCH "Build the C++ benchmarks" OFF)
+option(VIVACE_EXACT_MEMORY "For sanitizers: give each tensor an allocation of its own" OFF)
+set(VIVACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 option(VIVACE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/compiler.cmake)

@@ -28,6 +28,16 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)
 endif()
 
+if(VIVACE_EXACT_MEMORY)
+  add_compile_definitions(VIVACE_EXACT_MEMORY)
+endif()
+if(VIVACE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=${VIVACE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer $<IF:$<CXX_COMPILER_ID:GNU>,-g1,-gline-tables-only>)
+  add_link_options(-fsanitize=${VIVACE_SANITIZE})
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

@@ -33,6 +33,30 @@ class VIVACE_API InputError : public Error {
   using Error::Error;
 };
 
+// A file or a call asks for more than one of the limits in limits.h allows. The message names it.
+class VIVACE_API LimitError : public Error {
+ public:
+  using Error::Error;
+};
+
+// That limit is the one on memory.
+class VIVACE_API MemoryLimitError : public LimitError {
+ public:
+  using LimitError::LimitError;
+};
+
+// A Watch stopped the call. The model and its state are unchanged.
+class VIVACE_API CancelledError : public Error {
+ public:
+  using Error::Error;
+};
+
+// It did so because the time was up.
+class VIVACE_API DeadlineError : public CancelledError {
+ public:
+  using CancelledError::CancelledError;
+};
+
 // The operating system could not open or read a file.
 class VIVACE_API FileError : public Error {
  public:

@@ -18,7 +18,7 @@
 
 #ifdef __cplusplus
 extern "C" {
-#define VIVACE_INIT(type) (type{sizeof(type)})
+#define VIVACE_INIT(type) (type{sizeof(type)})  // NOLINT(bugprone-macro-parentheses): a type.
 #else
 #define VIVACE_INIT(type) ((type){.struct_size = sizeof(type)})
 #endif
@@ -30,13 +30,41 @@ typedef enum vivace_status {
   VIVACE_INPUT_ERROR = 3,       /* The arguments do not fit. Nothing has changed. */
   VIVACE_NOT_FOUND_ERROR = 4,   /* There is no such file. */
   VIVACE_FILE_ERROR = 5,        /* It cannot be read. */
-  VIVACE_MEMORY_ERROR = 6,
-  VIVACE_INTERNAL_ERROR = 7
+  VIVACE_MEMORY_ERROR = 6,      /* It ran out, or max_memory allows no more. */
+  VIVACE_INTERNAL_ERROR = 7,
+  VIVACE_LIMIT_ERROR = 8,     /* Another of the vivace_limits is passed. */
+  VIVACE_CANCELLED_ERROR = 9, /* See vivace_watch. */
+  VIVACE_DEADLINE_ERROR = 10
 } vivace_status;
 
 /* Why this thread's last failed call failed. Valid until its next failure. */
 VIVACE_API const char* vivace_last_error(void);
 VIVACE_API const char* vivace_version(void);
+
+/* ---- Limits ---- */
+
+/* Bounds on what a file or a call may ask for, in the whole process. vivace/limits.h tells more. */
+typedef struct vivace_limits {
+  size_t struct_size;
+  int64_t max_memory;     /* Bytes held at once by all models. */
+  int64_t max_unpacked;   /* Bytes that one compressed thing unpacks to. */
+  int64_t max_iterations; /* Turns of one loop. */
+  int64_t max_nesting;
+  int64_t max_nodes; /* Layers or ops in a model. */
+} vivace_limits;
+
+VIVACE_API vivace_status vivace_get_limits(vivace_limits* limits);
+/* A limit that is 0 stays as it is. */
+VIVACE_API vivace_status vivace_set_limits(const vivace_limits* limits);
+
+/* When to stop a call in mid-run. A stopped call leaves the model and its state as they were. */
+typedef struct vivace_watch {
+  size_t struct_size;
+  double timeout; /* In seconds. 0 is none. */
+  /* If not null, it is asked on the calling thread every few milliseconds. Not 0 stops the call. */
+  int32_t (*cancelled)(void* context);
+  void* context;
+} vivace_watch;
 
 /* ---- Tensors ---- */
 
@@ -147,6 +175,15 @@ VIVACE_API vivace_status vivace_model_run(const vivace_model* model, int32_t sig
 VIVACE_API vivace_status vivace_model_predict(const vivace_model* model,
                                               const vivace_tensor* inputs, size_t input_count,
                                               vivace_result** outputs);
+/* The same two under a watch, which may be null. */
+VIVACE_API vivace_status vivace_model_run_watched(const vivace_model* model, int32_t signature,
+                                                  const vivace_tensor* inputs, size_t input_count,
+                                                  const vivace_watch* watch,
+                                                  vivace_result** outputs);
+VIVACE_API vivace_status vivace_model_predict_watched(const vivace_model* model,
+                                                      const vivace_tensor* inputs,
+                                                      size_t input_count, const vivace_watch* watch,
+                                                      vivace_result** outputs);
 VIVACE_API vivace_status vivace_model_reset_states(const vivace_model* model);
 
 /* Gives one vector of uint8, which vivace_model_load_bytes of this and every later release reads.
@@ -168,6 +205,8 @@ VIVACE_API void vivace_session_free(vivace_session* session);
 VIVACE_API vivace_status vivace_session_set_input(vivace_session* session, size_t index,
                                                   const vivace_tensor* tensor);
 VIVACE_API vivace_status vivace_session_run(vivace_session* session);
+VIVACE_API vivace_status vivace_session_run_watched(vivace_session* session,
+                                                    const vivace_watch* watch);
 /* A result of the last run, valid until the next, and while the inputs are. */
 VIVACE_API vivace_status vivace_session_output(vivace_session* session, size_t index,
                                                vivace_tensor* tensor);

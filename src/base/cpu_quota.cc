@@ -8,6 +8,7 @@
 #include <sstream>
 #include <thread>
 
+#include "base/cgroup.h"
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/memory.h"
@@ -39,23 +40,8 @@ int AffinityCount() {
 
 std::optional<int> CgroupCpuQuota(const std::string& membership, const std::string& root) {
   std::optional<int> tightest;
-  std::istringstream lines(membership);
-  std::string id;
-  std::string controllers;
-  std::string path;
-  while (std::getline(lines, id, ':') && std::getline(lines, controllers, ':') &&
-         std::getline(lines, path)) {
-    const bool unified = controllers.empty();
-    if (!unified && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    const std::string mount = unified ? root : root + "/cpu";
-    while (true) {
-      if (const auto quota = QuotaOf(mount + path)) {
-        tightest = std::min(*quota, tightest.value_or(*quota));
-      }
-      const size_t slash = path.rfind('/');
-      if (slash == std::string::npos) break;
-      path.resize(slash);
-    }
+  for (const std::string& folder : CgroupFolders(membership, root, "cpu")) {
+    if (const auto quota = QuotaOf(folder)) tightest = std::min(*quota, tightest.value_or(*quota));
   }
   return tightest;
 }

@@ -12,6 +12,10 @@ template void internal::Throw<Error>(fmt::string_view, fmt::format_args);
 template void internal::Throw<FormatError>(fmt::string_view, fmt::format_args);
 template void internal::Throw<UnsupportedError>(fmt::string_view, fmt::format_args);
 template void internal::Throw<InputError>(fmt::string_view, fmt::format_args);
+template void internal::Throw<LimitError>(fmt::string_view, fmt::format_args);
+template void internal::Throw<MemoryLimitError>(fmt::string_view, fmt::format_args);
+template void internal::Throw<CancelledError>(fmt::string_view, fmt::format_args);
+template void internal::Throw<DeadlineError>(fmt::string_view, fmt::format_args);
 
 void RethrowWithContext(std::string_view context) {
   if (context.empty()) throw;
@@ -25,6 +29,14 @@ void RethrowWithContext(std::string_view context) {
     Fail<UnsupportedError>("{}: {}", context, error.what());
   } catch (const InputError& error) {
     Fail<InputError>("{}: {}", context, error.what());
+  } catch (const MemoryLimitError& error) {
+    Fail<MemoryLimitError>("{}: {}", context, error.what());
+  } catch (const LimitError& error) {
+    Fail<LimitError>("{}: {}", context, error.what());
+  } catch (const DeadlineError& error) {
+    Fail<DeadlineError>("{}: {}", context, error.what());
+  } catch (const CancelledError& error) {
+    Fail<CancelledError>("{}: {}", context, error.what());
   } catch (const Error& error) {
     Fail<Error>("{}: {}", context, error.what());
   }

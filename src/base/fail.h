@@ -16,7 +16,7 @@ template <typename E>
 [[noreturn]] void Throw(fmt::string_view format, fmt::format_args args);
 }
 
-// Throws E, one of Error, FormatError, UnsupportedError and InputError, with a formatted message.
+// Throws E, any error of vivace/error.h but FileError, with a formatted message.
 // Plain Error is for a broken invariant: a fault in vivace itself.
 template <typename E, typename... Args>
 [[noreturn]] void Fail(fmt::format_string<const Args&...> format, const Args&... args) {

@@ -12,6 +12,9 @@ namespace vivace {
 bool IsDirectory(const std::string& path);
 bool IsFile(const std::string& path);
 
+// The absolute path with no symbolic links or dots in it. Throws FileError.
+std::string RealPath(const std::string& path);
+
 // The names in a directory, sorted. Throws FileError.
 std::vector<std::string> ListDirectory(const std::string& path);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <new>
 
+#include "base/limits.h"
+
 namespace vivace {
 namespace {
 
@@ -12,7 +14,7 @@ constexpr size_t kHugePage = size_t{2} << 20;
 
 // Large blocks come straight from the kernel, so that freeing one returns it, and ask for huge
 // pages: filling them faults 512 times less often, and random rows of a table miss the TLB less.
-bool IsLarge(size_t size) { return size >= 2 * kHugePage; }
+bool IsLarge(size_t size) { return !kExactMemory && size >= 2 * kHugePage; }
 
 std::byte* MapLarge(size_t size) {
   void* block = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -31,26 +33,37 @@ void Prefault([[maybe_unused]] std::byte* block, [[maybe_unused]] size_t size) {
 #endif
 }
 
+std::byte* Allocate(size_t size) {
+  if (IsLarge(size)) return MapLarge(size);
+  auto* block = static_cast<std::byte*>(operator new (size, std::align_val_t{kAlignment}));
+  Prefault(block, size);
+  return block;
+}
+
 }  // namespace
 
-Buffer::Buffer(size_t size)
-    : data_(IsLarge(size)
-                ? MapLarge(size)
-                : static_cast<std::byte*>(operator new (size, std::align_val_t{kAlignment}))),
-      size_(size) {
-  if (!IsLarge(size)) Prefault(data_, size);
+Buffer::Buffer(size_t size) : size_(size) {
+  ChargeMemory(size);
+  try {
+    data_ = Allocate(size);
+  } catch (const std::bad_alloc&) {
+    RefundMemory(size);
+    throw;
+  }
 }
 
 Buffer::~Buffer() {
+  if (data_ == nullptr) return;
+  RefundMemory(size_);
   if (IsLarge(size_)) {
     munmap(data_, size_);
-  } else if (data_ != nullptr) {
+  } else {
     operator delete (data_, std::align_val_t{kAlignment});
   }
 }
 
 void Buffer::Grow(size_t size) {
-  const size_t target = std::max(size, size_ + size_ / 2);
+  const size_t target = kExactMemory ? size : std::max(size, size_ + size_ / 2);
   *this = Buffer();  // Free first, so that both blocks are never held at once.
   *this = Buffer(target);
 }

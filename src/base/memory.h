@@ -11,6 +11,14 @@ namespace vivace {
 // A cache line, which is also the widest vector.
 inline constexpr size_t kAlignment = 64;
 
+// For sanitizers, to which an overrun within an arena is invisible: every tensor, string and piece
+// of scratch memory is an allocation of its own, of exactly its size.
+#ifdef VIVACE_EXACT_MEMORY
+inline constexpr bool kExactMemory = true;
+#else
+inline constexpr bool kExactMemory = false;
+#endif
+
 template <typename T>
 constexpr T DivideRoundingUp(T value, T step) {
   return (value + step - 1) / step;
@@ -25,7 +33,7 @@ inline void CopyBytes(const void* from, size_t size, void* to) {
   if (size > 0) std::memcpy(to, from, size);
 }
 
-// Uninitialised memory aligned to kAlignment. Throws std::bad_alloc.
+// Uninitialised memory aligned to kAlignment. Throws MemoryLimitError or std::bad_alloc.
 class Buffer {
  public:
   Buffer() = default;
@@ -47,7 +55,7 @@ class Buffer {
   // Makes room for `size` bytes. Growing discards the contents, and leaves some headroom so that
   // slowly rising sizes do not allocate each time.
   std::byte* Reserve(size_t size) {
-    if (size > size_ || data_ == nullptr) Grow(size);
+    if ((kExactMemory ? size != size_ : size > size_) || data_ == nullptr) Grow(size);
     return data_;
   }
 

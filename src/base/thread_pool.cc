@@ -15,6 +15,7 @@
 
 #include "base/cpu_quota.h"
 #include "base/memory.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 namespace {
@@ -82,7 +83,10 @@ struct Job {
 
   void Work(int worker) noexcept {
     try {
-      for (int64_t task = next_task++; task < tasks; task = next_task++) run(task, worker);
+      for (int64_t task = next_task++; task < tasks; task = next_task++) {
+        run(task, worker);
+        Watch::Check();
+      }
     } catch (...) {
       next_task = tasks;
       if (!failed.exchange(true)) failure = std::current_exception();
@@ -173,7 +177,10 @@ void ParallelFor(int threads, int64_t tasks, Task run) {
       return;
     }
   }
-  for (int64_t task = 0; task < tasks; ++task) run(task, 0);
+  for (int64_t task = 0; task < tasks; ++task) {
+    if (task > 0) Watch::Check();
+    run(task, 0);
+  }
 }
 
 }  // namespace vivace

@@ -48,6 +48,14 @@ vivace_status RecordFailure() noexcept {
   } catch (const FileError& error) {
     return Record(error.code() == ENOENT ? VIVACE_NOT_FOUND_ERROR : VIVACE_FILE_ERROR,
                   error.what());
+  } catch (const MemoryLimitError& error) {
+    return Record(VIVACE_MEMORY_ERROR, error.what());
+  } catch (const LimitError& error) {
+    return Record(VIVACE_LIMIT_ERROR, error.what());
+  } catch (const DeadlineError& error) {
+    return Record(VIVACE_DEADLINE_ERROR, error.what());
+  } catch (const CancelledError& error) {
+    return Record(VIVACE_CANCELLED_ERROR, error.what());
   } catch (const std::bad_alloc&) {
     return Record(VIVACE_MEMORY_ERROR, "out of memory");
   } catch (const std::exception& error) {

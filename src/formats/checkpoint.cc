@@ -6,6 +6,7 @@
 #include "base/byte_reader.h"
 #include "base/fail.h"
 #include "base/memory.h"
+#include "formats/checksum.h"
 #include "formats/crc32c.h"
 #include "formats/sorted_table.h"
 #include "formats/tensor_proto.h"
@@ -156,7 +157,7 @@ Tensor Checkpoint::ReadStored(Proto entry, std::string_view name) const {
     tensor = stored.ReadTensor(0, dtype, ShapeOfEntry(entry));
     crc = Crc32c({reinterpret_cast<const char*>(tensor.bytes()), tensor.byte_size()});
   }
-  if (MaskedCrc(crc) != entry.Fixed32(kCrc)) {
+  if (!ChecksumsMatch(MaskedCrc(crc), entry.Fixed32(kCrc))) {
     Fail<FormatError>("{} is damaged: the checksum of {} does not match",
                       ShardName(entry.Int(kShard)), Quote(name));
   }

@@ -16,11 +16,14 @@ bool StaysInside(std::string_view name) {
          path.find('\0') == std::string::npos;
 }
 
+std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
 }  // namespace
 
 Folder Folder::OfDirectory(std::string path, bool map) {
   Folder folder;
   folder.prefix_ = path.empty() ? "./" : path.ends_with('/') ? std::move(path) : path + '/';
+  folder.home_ = folder.prefix_;
   folder.map_ = map;
   return folder;
 }
@@ -43,6 +46,18 @@ Blob Folder::Open(std::string_view file) const {
   return map_ ? Blob::MapFile(path) : Blob::OpenFile(path);
 }
 
+Blob Folder::OpenAsset(std::string_view file) const {
+  if (zip_ || !Has(file)) return Open(file);
+  const std::string real = RealPath(prefix_ + std::string(file));
+  const bool inside = real.starts_with(RealPath(home_) + '/') ||
+                      (!main_file_.empty() && real.starts_with(FolderOf(RealPath(main_file_))));
+  if (!inside) {
+    Fail<FormatError>("the asset {} is a link that leads out of the model's folder. Copy it in.",
+                      Quote(file));
+  }
+  return Blob::OpenFile(real);
+}
+
 std::vector<std::string> Folder::List() const {
   if (!zip_) return IsDirectory(prefix_) ? ListDirectory(prefix_) : std::vector<std::string>();
   std::set<std::string> names;
@@ -62,13 +77,14 @@ Folder Folder::Sub(std::string_view name) const {
 }
 
 std::optional<Folder> Folder::Holding(std::string_view file) const {
-  if (Has(file)) return *this;
   std::optional<Folder> holder;
-  for (const std::string& name : List()) {
+  if (Has(file)) holder = *this;
+  for (const std::string& name : holder ? std::vector<std::string>() : List()) {
     if (!Sub(name).Has(file)) continue;
     if (holder) return std::nullopt;
     holder = Sub(name);
   }
+  if (holder) holder->main_file_ = holder->prefix_ + std::string(file);
   return holder;
 }
 

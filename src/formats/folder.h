@@ -26,6 +26,11 @@ class Folder {
   bool Has(std::string_view file) const;
   Blob Open(std::string_view file) const;  // Throws FormatError if there is none.
 
+  // For a file that may hold anything, so that a link could make a model give away any other. It
+  // must really lie within the model's folder, or, as in a cache, beside where the file that
+  // Holding found really lies. Otherwise this throws FormatError.
+  Blob OpenAsset(std::string_view file) const;
+
   // The sorted names of the files and folders directly in this one. Empty if it does not exist.
   std::vector<std::string> List() const;
   // A folder within this one, which need not exist.
@@ -39,7 +44,9 @@ class Folder {
   Folder() = default;
 
   std::shared_ptr<const Zip> zip_;
-  std::string prefix_;  // Of every path: empty at the top of an archive, else ending in a slash.
+  std::string prefix_;     // Of every path: empty at the top of an archive, else ending in a slash.
+  std::string home_;       // The prefix of the model's folder.
+  std::string main_file_;  // The path of what Holding found.
   bool map_ = false;
 };
 

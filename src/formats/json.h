@@ -16,12 +16,10 @@ class Json {
   using Array = std::vector<Json>;
   using Object = std::vector<std::pair<std::string, Json>>;  // In the order written.
 
-  // Parsed values nest no deeper than this, so code may recurse over them.
-  static constexpr int kMaxDepth = 200;
-
   // Reads what Python's json module writes, which includes NaN and Infinity. A whole number that
   // does not fit int64 becomes a double. Throws FormatError, with the line and column. `text`
-  // starts on line `first_line` of its file.
+  // starts on line `first_line` of its file. Values nest no deeper than Limits allows, so code may
+  // recurse over them.
   static Json Parse(std::string_view text, int64_t first_line = 1);
 
   Json() = default;  // Null.

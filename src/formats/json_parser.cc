@@ -6,6 +6,7 @@
 #include <rapidjson/reader.h>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "formats/json.h"
 
 namespace vivace {
@@ -63,8 +64,8 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return true;
   }
   bool Descend() {
-    if (++depth_ > Json::kMaxDepth) problem_ = "Values are nested too deeply.";
-    return problem_ == nullptr;
+    CheckNesting(++depth_, "JSON values");
+    return true;
   }
   bool Ascend(size_t count, Json&& container) {
     --depth_;

@@ -3,6 +3,7 @@
 #include "base/byte_reader.h"
 #include "base/fail.h"
 #include "base/function_ref.h"
+#include "formats/checksum.h"
 #include "formats/crc32c.h"
 #include "formats/snappy.h"
 
@@ -17,7 +18,7 @@ std::string ReadBlock(std::string_view table, ByteReader& handle) {
   reader.Seek(handle.ReadVarint());
   const std::string_view block = reader.Take(handle.ReadVarint());
   const std::string_view compression = reader.Take(1);
-  if (reader.Read<uint32_t>() != MaskedCrc(Crc32c(compression, Crc32c(block)))) {
+  if (!ChecksumsMatch(MaskedCrc(Crc32c(compression, Crc32c(block))), reader.Read<uint32_t>())) {
     Fail<FormatError>("it is damaged: a checksum does not match");
   }
   return compression[0] == 0 ? std::string(block) : Unsnappy(block);

@@ -7,6 +7,8 @@
 
 #include "base/byte_reader.h"
 #include "base/fail.h"
+#include "base/limits.h"
+#include "formats/checksum.h"
 #include "formats/inflate.h"
 
 namespace vivace {
@@ -119,7 +121,8 @@ Blob Zip::Open(const std::string& name) const {
   if (found == members_.end()) Fail<FormatError>("the zip archive has no {}", Quote(name));
   try {
     Blob contents = Extract(found->second);
-    if (Crc32(contents) != found->second.crc) Fail<FormatError>("its checksum does not match");
+    if (!ChecksumsMatch(Crc32(contents), found->second.crc))
+      Fail<FormatError>("its checksum does not match");
     return contents;
   } catch (const Error&) {
     RethrowWithContext(Quote(name) + " in the zip archive");
@@ -148,6 +151,7 @@ Blob Zip::Extract(const Member& member) const {
     Fail<FormatError>("{} bytes cannot unpack to the {} that it claims", stored.size(),
                       member.size);
   }
+  CheckUnpackedSize(member.size);
   const Tensor bytes = Tensor::Uninitialized(DType::kUInt8, {static_cast<int64_t>(member.size)});
   Inflate(stored.ReadAll(), {bytes.bytes(), bytes.byte_size()});
   return Blob::Share(bytes);

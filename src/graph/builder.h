@@ -70,8 +70,8 @@ class Origin {
 // Adds a node with an output for each of `dtypes`.
 template <typename T>
 Values EmitMany(T op, Values inputs, const std::vector<DType>& dtypes) {
-  return Builder::Current().AddNode(std::make_shared<OpOf<T>>(std::move(op)), std::move(inputs),
-                                    dtypes);
+  std::shared_ptr<const Op> erased = std::make_shared<OpOf<T>>(std::move(op));
+  return Builder::Current().AddNode(std::move(erased), std::move(inputs), dtypes);
 }
 template <typename T>
 Value Emit(T op, Values inputs, DType dtype) {

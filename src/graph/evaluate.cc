@@ -3,6 +3,8 @@
 #include <memory>
 #include <numeric>
 
+#include "vivace/watch.h"
+
 namespace vivace {
 namespace {
 
@@ -55,6 +57,7 @@ class NodeHost final : public Host, Callable {
 
 std::vector<Tensor> EvaluateNode(const Node& node, std::span<const Tensor> inputs,
                                  Workspace& workspace, const GraphRunner& run) {
+  Watch::Check();
   std::vector<TensorView> values;
   values.reserve(node.outputs.size() + inputs.size());
   for (const ValueInfo& output : node.outputs) values.emplace_back(output.dtype, Shape{0}, nullptr);

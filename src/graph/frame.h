@@ -74,7 +74,8 @@ class Frame {
   // subgraph.
   template <typename T = std::byte>
   T* Scratch(size_t count) {
-    return reinterpret_cast<T*>(workspace_.scratch.Reserve(count * sizeof(T)));
+    const size_t size = count > SIZE_MAX / sizeof(T) ? SIZE_MAX : count * sizeof(T);
+    return reinterpret_cast<T*>(workspace_.scratch.Reserve(size));
   }
   // For the bytes of new strings. An output string may also be a view of an input's, or the op's.
   TextPool& text() { return workspace_.text; }

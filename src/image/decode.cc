@@ -5,6 +5,7 @@
 
 #include "base/byte_reader.h"
 #include "base/fail.h"
+#include "base/limits.h"
 
 namespace vivace {
 namespace {
@@ -49,6 +50,7 @@ void DecodePicture(std::string_view file, const DecodeOptions& options, PictureM
   const auto checked = [&](const Shape& shape) {
     constexpr int64_t kMostSamples = int64_t{1} << 29;
     if (ElementCount(shape) > kMostSamples) Fail<InputError>("a picture of {} is too large", shape);
+    CheckUnpackedSize(ElementCount(shape));
     return memory(shape);
   };
   if (file.starts_with("\xff\xd8\xff")) return DecodeJpeg(file, options, checked);

@@ -3,6 +3,7 @@
 #include <libdeflate.h>
 
 #include "base/byte_reader.h"
+#include "formats/checksum.h"
 
 namespace vivace {
 namespace {
@@ -84,7 +85,8 @@ Source Deserialize(const Blob& blob) {
   }
   const std::string_view checked =
       std::string_view(bytes).substr(0, bytes.size() - sizeof(uint32_t));
-  if (ByteReader(bytes.substr(checked.size()), "").Read<uint32_t>() != Checksum(checked)) {
+  if (!ChecksumsMatch(Checksum(checked),
+                      ByteReader(bytes.substr(checked.size()), "").Read<uint32_t>())) {
     Fail<FormatError>("the serialized model is damaged or cut short: its checksum does not match");
   }
   Source source{.format = std::string(ReadText(reader))};

@@ -2,15 +2,20 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "graph/infer.h"
 #include "ops/common.h"
 #include "ops/gather.h"
 #include "ops/layout.h"
 #include "ops/shape.h"
 #include "ops/unary.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 namespace {
+
+// A body that takes any time checks for itself.
+constexpr int64_t kTurnsBetweenChecks = 16;
 
 const TensorView& Single(const TensorView& tensor, std::string_view role) {
   if (tensor.size() != 1) {
@@ -146,7 +151,12 @@ void LoopOp::Evaluate(Frame& frame) {
   Callable& body = frame.subgraph(0);
   const std::span<TensorView> arguments = body.arguments();
   for (int i = carried; i + 1 < frame.input_count(); ++i) arguments[i] = frame.input(1 + i);
+  const int64_t most_turns = ValueOf(Limit::kIterations);
+  int64_t turns = 0;
   for (bool again = Holds(frame.input(0)); again;) {
+    if (++turns > most_turns)
+      ThrowPastLimit(Limit::kIterations, fmt::format("a loop comes to {} turns", turns));
+    if (turns % kTurnsBetweenChecks == 0) Watch::Check();
     for (int i = 0; i < carried; ++i) arguments[i] = frame.output(i);
     const std::span<const TensorView> results = body.Run();
     again = Holds(results[0]);

@@ -3,10 +3,14 @@
 #include <algorithm>
 
 #include "eval/interpreter.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 
 using Place = Plan::Place;
+
+// Steps on so little memory are over too soon for a Watch to be worth checking between them.
+constexpr size_t kBriefBytes = 64 << 10;
 
 Executor::Executor(const Program& program, Workspace& workspace)
     : program_(program),
@@ -84,6 +88,8 @@ void Executor::LayOut(Binding& binding) {
   for (size_t& slot : slots_) {
     slot = std::exchange(binding.arena_bytes, binding.arena_bytes + RoundUp(slot, kAlignment));
   }
+  binding.brief = binding.arena_bytes <= kBriefBytes;
+  if (kExactMemory) return AllocateSeparately(binding);
   if (binding.arena_bytes > arena_.size()) {
     for (Binding& other : bindings_) other.valid = false;  // The arena is about to move.
   }
@@ -93,6 +99,17 @@ void Executor::LayOut(Binding& binding) {
     if (place.kind != Place::kPlanned) continue;
     binding.values[i].set_data(place.root == i ? arena + slots_[place.where]
                                                : binding.values[place.root].bytes());
+  }
+}
+
+void Executor::AllocateSeparately(Binding& binding) {
+  binding.separate.resize(plan_.places.size());
+  for (int i = plan_.input_count; i < std::ssize(plan_.places); ++i) {
+    const Place& place = plan_.places[i];
+    if (place.kind != Place::kPlanned) continue;
+    TensorView& value = binding.values[i];
+    value.set_data(place.root == i ? binding.separate[i].Reserve(value.byte_size())
+                                   : binding.values[place.root].bytes());
   }
 }
 
@@ -106,6 +123,7 @@ std::span<const TensorView> Executor::RunBound(std::span<const TensorView> input
       running_step_ = index;
       const Plan::Step& step = plan_.steps[index];
       Frame frame = FrameOf(step, *current_);
+      if (!current_->brief) Watch::Check();
       if (step.kind == Place::kLate) BindLate(step, frame);
       if (const Kernel* kernel = program_.steps[index].kernel.get()) kernel->Run(frame);
     }
@@ -129,6 +147,7 @@ void Executor::BindLate(const Plan::Step& step, Frame& frame) {
 }
 
 std::byte* Executor::Allocate(int value, size_t size) {
+  if (size > kBriefBytes) Watch::Check();
   return buffers_[plan_.places[value].where].Reserve(size);
 }
 

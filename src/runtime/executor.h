@@ -35,6 +35,8 @@ class Executor final : Host, Callable {
     std::vector<TensorView> values;  // One for each place.
     Buffer numbers;                  // The values of kind kBound.
     size_t arena_bytes = 0;
+    bool brief = false;            // Whether its arena is small.
+    std::vector<Buffer> separate;  // In place of the arena, with kExactMemory.
   };
 
   bool Matches(const Binding& binding, std::span<const TensorView> inputs) const {
@@ -48,6 +50,7 @@ class Executor final : Host, Callable {
   bool RecallAnother(std::span<const TensorView> inputs);
   void BindStep(const Plan::Step& step, Binding& binding);
   void LayOut(Binding& binding);
+  void AllocateSeparately(Binding& binding);
   void BindLate(const Plan::Step& step, Frame& frame);
   Frame FrameOf(const Plan::Step& step, Binding& binding) {
     return {binding.values.data(), step.inputs, step.outputs, workspace_, *this};

@@ -5,6 +5,7 @@
 #include "ops/recurrent.h"
 #include "runtime/inputs.h"
 #include "runtime/pieces.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 namespace {
@@ -91,6 +92,7 @@ std::vector<Tensor> RunInPieces(Stream& stream, std::span<const TensorView> inpu
   RowJoiner joiner(signature, DivideRoundingUp(rows, piece_rows));
   for (int64_t first = 0; first < rows; first += piece_rows) {
     if (first > 0 && between_pieces) between_pieces();
+    Watch::Check();
     joiner.Add(stream.Run(0, cutter.Cut(first, std::min(piece_rows, rows - first))));
   }
   return joiner.Finish();

@@ -25,6 +25,12 @@ std::span<const TensorView> Stream::Run(int signature, std::span<const TensorVie
       executor ? executor->RunBound(inputs) : RunReference(*function.graph, inputs);
   if (has_state_) state().Commit();
   return results;
+} catch (const std::bad_alloc&) {
+  ReleaseMemory();
+  throw;
+} catch (const MemoryLimitError&) {
+  ReleaseMemory();
+  RethrowWithContext(engine_.name());
 } catch (const Error&) {
   RethrowWithContext(engine_.name());
 }
@@ -34,6 +40,14 @@ size_t Stream::ArenaBytes(std::span<const TensorView> inputs) try {
   return executor ? executor->arena_bytes() : 0;
 } catch (const Error&) {
   RethrowWithContext(engine_.name());
+}
+
+void Stream::ReleaseMemory() {
+  for (std::unique_ptr<Executor>& executor : executors_) executor.reset();
+  workspace_.scratch = Buffer();
+  workspace_.text = TextPool();
+  conversions_.clear();
+  reference_results_.clear();
 }
 
 void Stream::FollowWeights() {

@@ -43,6 +43,8 @@ class Stream {
 
  private:
   void FollowWeights();
+  // After memory ran out: gives back what the failed call gathered, so that others can have it.
+  void ReleaseMemory();
   // Checks and converts the inputs, and returns an executor that is bound to them, if there is a
   // plan.
   Executor* Prepare(int signature, std::span<const TensorView>& inputs);

@@ -35,7 +35,7 @@ TEST(Json, AccessorsSayWhatTheyExpected) {
 
 TEST(Json, RefusesWhatIsNotJson) {
   EXPECT_FAILS(FormatError, "line 2, column 3", Json::Parse("[1,\n  x]"));
-  EXPECT_FAILS(FormatError, "too deeply", Json::Parse(std::string(100000, '[')));
+  EXPECT_FAILS(LimitError, "max_nesting", Json::Parse(std::string(100000, '[')));
   EXPECT_FAILS(FormatError, "zero byte", Json::Parse(std::string_view("1\0 2", 4)));
   for (const char* text : {"", "{", "[1,]", "1 2", "\"\xff\"", "1e999", "Na", "{\"a\"}"}) {
     EXPECT_FAILS(FormatError, "invalid JSON", Json::Parse(text)) << text;

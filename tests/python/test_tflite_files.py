@@ -78,7 +78,7 @@ def test_names_every_op_that_it_lacks():
 
 
 def test_refuses_a_subgraph_that_calls_itself():
-    with pytest.raises(vivace.FormatError, match="nest without end"):
+    with pytest.raises(vivace.LimitError, match="max_nesting"):
         load("endless")
 
 

@@ -3,6 +3,7 @@
 #include "arrays.h"
 #include "bindings.h"
 #include "kernels/isa.h"
+#include "vivace/limits.h"
 #include "vivace/model.h"
 
 namespace vivace::python {
@@ -26,9 +27,28 @@ void Translate(const std::exception_ptr& exception, void* /*payload*/) {
     Raise("UnsupportedError", error);
   } catch (const InputError& error) {
     Raise("InputError", error);
+  } catch (const MemoryLimitError& error) {
+    Raise("MemoryLimitError", error);
+  } catch (const LimitError& error) {
+    Raise("LimitError", error);
+  } catch (const DeadlineError& error) {
+    Raise("DeadlineError", error);
+  } catch (const CancelledError& error) {
+    Raise("CancelledError", error);
   } catch (const Error& error) {
     Raise("Error", error);
   }
+}
+
+void BindLimits(nb::module_& module) {
+  module.def("get_limits", [] {
+    const auto [memory, unpacked, iterations, nesting, nodes] = GetLimits();
+    return nb::make_tuple(memory, unpacked, iterations, nesting, nodes);
+  });
+  module.def("set_limits", [](int64_t memory, int64_t unpacked, int64_t iterations, int64_t nesting,
+                              int64_t nodes) {
+    SetLimits({memory, unpacked, iterations, nesting, nodes});
+  });
 }
 
 }  // namespace
@@ -62,6 +82,7 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(Translate);
   module.attr("version") = ToStr(vivace::Version());
   module.def("instruction_set", [] { return ToStr(NameOf(vivace::ActiveIsa())); });
+  BindLimits(module);
   BindCoverage(module);
   BindEngine(module);
   BindOps(module);

@@ -1,11 +1,13 @@
 #include "runner.h"
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 
 #include "arrays.h"
 #include "runtime/inputs.h"
 #include "runtime/predict.h"
+#include "vivace/watch.h"
 
 namespace vivace::python {
 namespace {
@@ -15,7 +17,7 @@ using Clock = std::chrono::steady_clock;
 // Releasing the GIL costs 50 ns, or milliseconds if another thread takes it. Python itself holds it
 // for far longer than this at a time.
 constexpr auto kQuickCall = std::chrono::microseconds(20);
-constexpr auto kSignalInterval = std::chrono::milliseconds(20);
+constexpr auto kPollInterval = std::chrono::milliseconds(20);
 
 nb::object ToArray(const TensorView& view) { return CopyToArray(view); }
 nb::object ToArray(const Tensor& tensor) { return MoveToArray(tensor); }
@@ -56,16 +58,49 @@ nb::object ToPrediction(const Signature& signature, const T* tensors) {
   return Nest(signature.nesting, outputs);
 }
 
-std::vector<Tensor> RunInterruptibly(Stream& stream, std::span<const TensorView> inputs,
-                                     int64_t piece_rows) {
-  const nb::gil_scoped_release unlocked;
-  auto next_check = Clock::now() + kSignalInterval;
-  return RunInPieces(stream, inputs, piece_rows, [&] {
-    if (Clock::now() < next_check) return;
+// Stops a call for Ctrl-C or another signal's handler, and as the caller asks. It is made with the
+// GIL held, and takes it now and then.
+class PythonWatch {
+ public:
+  explicit PythonWatch(const Stop& stop)
+      : cancel_(stop.cancel), watch_(TimeoutOf(stop), [this] { return Poll(); }) {
+    if (IsCancelled()) Fail<CancelledError>("it was cancelled");
+  }
+
+ private:
+  static Watch::Seconds TimeoutOf(const Stop& stop) {
+    if (!stop.timeout.is_valid()) return Watch::kNoTimeout;
+    const double seconds = PyFloat_AsDouble(stop.timeout.ptr());
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+    return Watch::Seconds(seconds);
+  }
+
+  bool IsCancelled() const { return cancel_.is_valid() && nb::bool_(cancel_.attr("is_set")()); }
+
+  bool Poll() {
+    if (!next_poll_) next_poll_ = Clock::now() + kPollInterval;
+    if (Clock::now() < *next_poll_) return false;
     const nb::gil_scoped_acquire locked;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    next_check = Clock::now() + kSignalInterval;
-  });
+    next_poll_ = Clock::now() + kPollInterval;
+    return IsCancelled();
+  }
+
+  nb::handle cancel_;
+  std::optional<Clock::time_point> next_poll_;
+  Watch watch_;
+};
+
+std::vector<Tensor> RunInterruptibly(Stream& stream, std::span<const TensorView> inputs,
+                                     int64_t piece_rows, const Stop& stop) {
+  const PythonWatch watch(stop);
+  const nb::gil_scoped_release unlocked;
+  return RunInPieces(stream, inputs, piece_rows, nullptr);
+}
+
+bool HasSubgraphs(const Graph* graph) {
+  return graph != nullptr && std::any_of(graph->nodes.begin(), graph->nodes.end(),
+                                         [](const auto& node) { return !node->subgraphs.empty(); });
 }
 
 }  // namespace
@@ -157,14 +192,16 @@ class Runner::Turn {
 Runner::Runner(std::shared_ptr<Engine> engine, bool own_stream) : engine_(std::move(engine)) {
   if (own_stream) own_stream_ = std::make_unique<Stream>(*engine_, Stream::kOwned);
   for (const Signature& signature : engine_->signatures()) {
+    const Graph* graph = engine_->module().functions[entries_.size()].graph.get();
     Entry& entry = entries_.emplace_back();
+    entry.loops = HasSubgraphs(graph);
     for (const TensorSpec& spec : signature.inputs) entry.input_names.push_back(ToStr(spec.name));
     for (const TensorSpec& spec : signature.outputs) entry.output_names.push_back(ToStr(spec.name));
   }
 }
 
 std::span<const TensorView> Runner::RunWhole(Stream& stream, int signature,
-                                             std::span<const TensorView> inputs) {
+                                             std::span<const TensorView> inputs, const Stop& stop) {
   int64_t elements = 0;
   for (const TensorView& input : inputs) {
     elements += input.size();
@@ -173,8 +210,11 @@ std::span<const TensorView> Runner::RunWhole(Stream& stream, int signature,
       elements += std::ssize(text);
   }
   int64_t& quick_elements = entries_[signature].quick_elements;
-  if (elements <= quick_elements) return stream.Run(signature, inputs);
+  if (elements <= quick_elements && !stop.timeout.is_valid() && !stop.cancel.is_valid()) {
+    return stream.Run(signature, inputs);
+  }
 
+  const PythonWatch watch(stop);
   std::span<const TensorView> results;
   Clock::duration taken;
   {
@@ -183,7 +223,8 @@ std::span<const TensorView> Runner::RunWhole(Stream& stream, int signature,
     results = stream.Run(signature, inputs);
     taken = Clock::now() - start;
   }
-  if (taken < kQuickCall) quick_elements = std::max(quick_elements, elements);
+  if (taken < kQuickCall && !entries_[signature].loops)
+    quick_elements = std::max(quick_elements, elements);
   return results;
 }
 
@@ -198,7 +239,8 @@ nb::object Runner::ToDict(int signature, const T* tensors) const {
   return outputs;
 }
 
-nb::object Runner::Predict(nb::handle self, nb::handle x, int64_t batch_size, Form form) {
+nb::object Runner::Predict(nb::handle self, nb::handle x, int64_t batch_size, const Stop& stop,
+                           Form form) {
   const Signature& signature = engine_->signatures()[0];
   if (!signature.refusal.empty()) throw UnsupportedError(signature.refusal);
   const Arguments arguments(*this, self, x, 0, true);
@@ -208,16 +250,16 @@ nb::object Runner::Predict(nb::handle self, nb::handle x, int64_t batch_size, Fo
     return form == kByName ? ToDict(0, tensors.data()) : ToPrediction(signature, tensors.data());
   };
   const int64_t piece_rows = PieceRows(turn.stream(), arguments.views(), batch_size);
-  if (piece_rows == 0) return finish(RunWhole(turn.stream(), 0, arguments.views()));
-  return finish(RunInterruptibly(turn.stream(), arguments.views(), piece_rows));
+  if (piece_rows == 0) return finish(RunWhole(turn.stream(), 0, arguments.views(), stop));
+  return finish(RunInterruptibly(turn.stream(), arguments.views(), piece_rows, stop));
 }
 
-nb::object Runner::Run(nb::handle self, nb::handle inputs, int signature) {
+nb::object Runner::Run(nb::handle self, nb::handle inputs, int signature, const Stop& stop) {
   const Signature& described = engine_->signatures()[signature];
   if (!described.refusal.empty()) throw UnsupportedError(described.refusal);
   const Arguments arguments(*this, self, inputs, signature, false);
   const Turn turn(*this);
-  return ToDict(signature, RunWhole(turn.stream(), signature, arguments.views()).data());
+  return ToDict(signature, RunWhole(turn.stream(), signature, arguments.views(), stop).data());
 }
 
 void Runner::ResetStates() { Turn(*this).stream().state().Reset(); }

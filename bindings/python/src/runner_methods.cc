@@ -67,24 +67,26 @@ int64_t BatchSize(nb::handle given) {
 }
 
 nb::object Predict(const Call& call) {
-  const auto [x, batch_size, verbose, training] =
-      Parse<4>(call, {"x", "batch_size", "verbose", "training"});
+  const auto [x, batch_size, verbose, training, timeout, cancel] =
+      Parse<6>(call, {"x", "batch_size", "verbose", "training", "timeout", "cancel"});
   RefuseTraining(training);
-  return RunnerOf(call).Predict(call.self, x, BatchSize(batch_size));
+  return RunnerOf(call).Predict(call.self, x, BatchSize(batch_size), {timeout, cancel});
 }
 
 nb::object PredictOnBatch(const Call& call) {
-  const auto [x, training] = Parse<2>(call, {"x", "training"});
+  const auto [x, training, timeout, cancel] =
+      Parse<4>(call, {"x", "training", "timeout", "cancel"});
   RefuseTraining(training);
-  return RunnerOf(call).Predict(call.self, x, INT64_MAX);
+  return RunnerOf(call).Predict(call.self, x, INT64_MAX, {timeout, cancel});
 }
 
 nb::object Run(const Call& call) {
-  const auto [inputs, signature] = Parse<2>(call, {"inputs", "signature"});
+  const auto [inputs, signature, timeout, cancel] =
+      Parse<4>(call, {"inputs", "signature", "timeout", "cancel"});
   Runner& runner = RunnerOf(call);
   const int place =
       signature.is_valid() ? runner.engine().FindSignature(nb::str(signature).c_str()) : 0;
-  return runner.Run(call.self, inputs, place);
+  return runner.Run(call.self, inputs, place, {timeout, cancel});
 }
 
 template <nb::object (*kMethod)(const Call&)>
@@ -114,7 +116,8 @@ PyMethodDef Method(const char* name, const char* documentation) {
 }
 
 constexpr const char* kPredictHelp =
-    R"(predict($self, x, batch_size=None, verbose=None, training=False)
+    "predict($self, x, batch_size=None, verbose=None, training=False, timeout=None, cancel=None)"
+    R"(
 --
 
 Compute the model's outputs for a batch, as Keras's ``predict`` does.
@@ -130,17 +133,22 @@ verbose : optional
     Accepted for Keras's sake. Nothing is printed.
 training : bool
     Must be false.
+timeout : float, optional
+    Seconds after which a call that is still running raises ``DeadlineError``.
+cancel : threading.Event, optional
+    Once it is set, the call raises ``CancelledError``. Ctrl-C stops a call too.
 
 Returns
 -------
 New arrays: one, or a list or dict, as the original model returns.)";
 
-constexpr const char* kPredictOnBatchHelp = R"(predict_on_batch($self, x, training=False)
+constexpr const char* kPredictOnBatchHelp =
+    R"(predict_on_batch($self, x, training=False, timeout=None, cancel=None)
 --
 
 As ``predict``, with all of ``x`` as one batch. Calling the model does the same.)";
 
-constexpr const char* kRunHelp = R"(run($self, inputs, signature=None)
+constexpr const char* kRunHelp = R"(run($self, inputs, signature=None, timeout=None, cancel=None)
 --
 
 Run a signature once, on inputs of exactly its ranks.
@@ -151,6 +159,8 @@ inputs : list or dict
     In the signature's order, or by name.
 signature : str, optional
     A key of ``signatures``. The default is the first.
+timeout, cancel : optional
+    As for ``predict``.
 
 Returns
 -------
@@ -170,7 +180,7 @@ void BindRunner(nb::module_& module) {
       .def(nb::init<std::shared_ptr<Engine>, bool>())
       .def("_predict_by_name",
            [](nb::pointer_and_handle<Runner> self, nb::handle x) {
-             return self.p->Predict(self.h, x, 0, Runner::kByName);
+             return self.p->Predict(self.h, x, 0, {}, Runner::kByName);
            })
       .def("reset_states", &Runner::ResetStates,
            "Put the state that carries over between calls back to its start.");

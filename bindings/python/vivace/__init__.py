@@ -9,7 +9,17 @@ import importlib
 from vivace import lite, ops, text
 from vivace._core import instruction_set
 from vivace._core import version as __version__
-from vivace._errors import Error, FormatError, InputError, UnsupportedError
+from vivace._errors import (
+    CancelledError,
+    DeadlineError,
+    Error,
+    FormatError,
+    InputError,
+    LimitError,
+    MemoryLimitError,
+    UnsupportedError,
+)
+from vivace._limits import Limits, get_limits, set_limits
 from vivace._load import from_keras, load
 from vivace._model import Model, Session
 from vivace._profile import Profile, Step
@@ -17,9 +27,14 @@ from vivace._ragged import Ragged
 from vivace._specs import Quantization, Signature, TensorSpec
 
 __all__ = [
+    "CancelledError",
+    "DeadlineError",
     "Error",
     "FormatError",
     "InputError",
+    "LimitError",
+    "Limits",
+    "MemoryLimitError",
     "Model",
     "Profile",
     "Quantization",
@@ -31,10 +46,12 @@ __all__ = [
     "UnsupportedError",
     "__version__",
     "from_keras",
+    "get_limits",
     "instruction_set",
     "lite",
     "load",
     "ops",
+    "set_limits",
     "text",
 ]
 

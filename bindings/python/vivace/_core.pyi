@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from threading import Event
 from typing import Any
 
 from numpy.typing import NDArray
@@ -6,6 +7,10 @@ from numpy.typing import NDArray
 version: str
 
 def instruction_set() -> str: ...
+def get_limits() -> tuple[int, int, int, int, int]: ...
+def set_limits(
+    memory: int, unpacked: int, iterations: int, nesting: int, nodes: int, /
+) -> None: ...
 def keras_layers() -> list[str]: ...
 def keras_functions() -> list[str]: ...
 def tensorflow_ops() -> dict[str, list[str]]: ...
@@ -59,17 +64,35 @@ def has_op(name: str, /) -> bool: ...
 
 class Runner:
     def __init__(self, engine: Engine, own_stream: bool, /) -> None: ...
-    def __call__(self, x: Any, training: bool | None = False) -> Any: ...
+    def __call__(
+        self,
+        x: Any,
+        training: bool | None = False,
+        timeout: float | None = None,
+        cancel: Event | None = None,
+    ) -> Any: ...
     def predict(
         self,
         x: Any,
         batch_size: int | None = None,
         verbose: int | str | None = None,
         training: bool | None = False,
+        timeout: float | None = None,
+        cancel: Event | None = None,
     ) -> Any: ...
-    def predict_on_batch(self, x: Any, training: bool | None = False) -> Any: ...
+    def predict_on_batch(
+        self,
+        x: Any,
+        training: bool | None = False,
+        timeout: float | None = None,
+        cancel: Event | None = None,
+    ) -> Any: ...
     def run(
-        self, inputs: Mapping[str, Any] | Sequence[Any] | NDArray[Any], signature: str | None = None
+        self,
+        inputs: Mapping[str, Any] | Sequence[Any] | NDArray[Any],
+        signature: str | None = None,
+        timeout: float | None = None,
+        cancel: Event | None = None,
     ) -> dict[str, Any]: ...
     def reset_states(self) -> None: ...
     def _predict_by_name(self, x: Any, /) -> dict[str, Any]: ...

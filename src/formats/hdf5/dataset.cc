@@ -4,7 +4,9 @@
 #include <span>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/memory.h"
+#include "formats/checksum.h"
 #include "formats/hdf5/checksums.h"
 #include "formats/hdf5/chunk_index.h"
 #include "formats/hdf5/elements.h"
@@ -48,13 +50,15 @@ std::string Unshuffle(const std::string& planes, size_t element_size) {
 void RemoveChecksum(std::string& bytes) {
   ByteReader reader(bytes, "an HDF5 chunk");
   const uint32_t checksum = Fletcher32(reader.Take(bytes.size() - 4));
-  if (reader.Read<uint32_t>() != checksum) ThrowDamaged("a chunk's checksum does not match");
+  if (!ChecksumsMatch(checksum, reader.Read<uint32_t>()))
+    ThrowDamaged("a chunk's checksum does not match");
   bytes.resize(bytes.size() - 4);
 }
 
 std::string ReadChunk(const File& file, const Chunk& chunk, std::span<const Filter> filters,
                       uint64_t size, size_t element_size) {
   if (size / kMaxDeflateRatio > chunk.stored_size) ThrowDamaged("a chunk is too small");
+  CheckUnpackedSize(size);
   std::string bytes = file.blob.Read(chunk.address, chunk.stored_size);
   for (size_t i = filters.size(); i-- > 0;) {
     if (chunk.skipped_filters >> i & 1) continue;
@@ -99,6 +103,7 @@ Blob Assemble(const File& file, const Header& header, const ElementType& type, c
   const std::vector<Filter> filters = pipeline ? ParseFilters(*pipeline) : std::vector<Filter>();
   const uint64_t size = StoredSize(type, shape);
   if (size / kMaxDeflateRatio > file.blob.size()) ThrowDamaged("a dataset is larger than the file");
+  if (!filters.empty()) CheckUnpackedSize(size);
   const Tensor out = Tensor::Uninitialized(DType::kUInt8, {static_cast<int64_t>(size)});
   Walk walk(file);
   for (const Chunk& chunk : index.chunks) {

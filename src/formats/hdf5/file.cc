@@ -1,6 +1,7 @@
 #include "formats/hdf5/file.h"
 
 #include "base/fail.h"
+#include "formats/checksum.h"
 #include "formats/hdf5/checksums.h"
 
 namespace vivace::hdf5 {
@@ -66,7 +67,7 @@ std::string File::CheckedBlock(uint64_t address, std::string_view signature, uin
   std::string body = Block(address, signature, size);
   uint32_t checksum = 0;
   blob.ReadInto(address + signature.size() + size, sizeof checksum, &checksum);
-  if (Lookup3(std::string(signature) + body) != checksum) {
+  if (!ChecksumsMatch(Lookup3(std::string(signature) + body), checksum)) {
     ThrowDamaged(fmt::format("the checksum of the block at byte {} does not match", address));
   }
   return body;

@@ -5,13 +5,12 @@
 
 #include "base/byte_reader.h"
 #include "base/fail.h"
+#include "base/limits.h"
 
 namespace vivace::cpython {
 namespace {
 
 constexpr uint8_t kRemembered = 0x80;  // On a type code: later objects may refer to this one.
-constexpr int kDeepest = 64;
-
 class Unmarshaller {
  public:
   Unmarshaller(std::string_view bytes, Code::Layout layout)
@@ -71,7 +70,7 @@ class Unmarshaller {
   }
 
   const Object& Read(int depth) {
-    if (depth > kDeepest) Fail<FormatError>("its constants nest too deeply");
+    CheckNesting(depth, "its constants");
     const auto type = reader_.Read<uint8_t>();
     if (type == 'r') {
       const size_t index = Count();

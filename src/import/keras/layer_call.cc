@@ -1,4 +1,5 @@
 #include "base/fail.h"
+#include "base/limits.h"
 #include "graph/builder.h"
 #include "import/keras/layer.h"
 #include "import/keras/layer_table.h"
@@ -16,8 +17,7 @@ Value MaskOf(const Arguments& arguments, size_t index) {
 
 Object Layer::Call(Arguments arguments) {
   // Models that call each other twice over could otherwise ask for a graph of any size.
-  constexpr int64_t kMostCalls = 200'000;
-  if (++context_.calls > kMostCalls) Fail<UnsupportedError>("it calls over {} layers", kMostCalls);
+  CheckNodeCount(++context_.calls);
   try {
     const Origin origin(name_);
     const auto autocast = [&](const Object& leaf) { return Autocast(leaf); };

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "formats/hdf5/object.h"
 #include "import/keras/import.h"
 #include "import/keras/parts.h"
@@ -98,14 +99,16 @@ void AddByPath(const std::vector<Blob>& files, Source& source) {
   source.AddText(std::string(parts::kGroups), groups);
 }
 
-void AddAssets(const Folder& folder, const std::string& path, int depth, Source& source) {
-  constexpr int kDeepest = 32;
-  if (depth > kDeepest) Fail<FormatError>("the assets are nested too deeply");
+// `seen` counts files and folders, as links can make a few of them look like billions.
+void AddAssets(const Folder& folder, const std::string& path, int depth, int64_t& seen,
+               Source& source) {
+  CheckNesting(depth, "folders of assets");
   for (const std::string& name : folder.List()) {
+    CheckNodeCount(++seen);
     if (folder.Has(name)) {
-      source.AddText(Tidied(path + name), folder.Open(name).ReadAll());
+      source.AddText(Tidied(path + name), folder.OpenAsset(name).ReadAll());
     } else {
-      AddAssets(folder.Sub(name), path + name + "/", depth + 1, source);
+      AddAssets(folder.Sub(name), path + name + "/", depth + 1, seen, source);
     }
   }
 }
@@ -156,7 +159,8 @@ Source ReadKeras(const Folder& archive) {
   Source source = NewSource("Keras archive", archive.Open("config.json").ReadAll(),
                             metadata.At("keras_version").AsString());
   AddByPath(WeightFiles(archive), source);
-  AddAssets(archive.Sub("assets"), std::string(parts::kAsset), 0, source);
+  int64_t seen = 0;
+  AddAssets(archive.Sub("assets"), std::string(parts::kAsset), 0, seen, source);
   return source;
 }
 

@@ -3,6 +3,7 @@
 #include <cinttypes>
 #include <cstdio>
 
+#include "base/limits.h"
 #include "eval/constants.h"
 #include "graph/builder.h"
 #include "ops/effects.h"
@@ -72,17 +73,11 @@ Tensor Context::ReadStored(const Stored& stored) {
 }
 
 Context::Level::Level(Context& context) : context_(context) {
-  constexpr int kDeepest = 100;
-  if (context.depth_ == kDeepest) {
-    Fail<UnsupportedError>("it calls itself, or nests more than {} calls", kDeepest);
-  }
+  CheckNesting(context.depth_ + 1, "calls of functions");
   ++context.depth_;
 }
 
-void Context::CountNode() {
-  constexpr int64_t kMost = 3'000'000;
-  if (++nodes_ > kMost) Fail<FormatError>("its calls expand to more than {} nodes", kMost);
-}
+void Context::CountNode() { CheckNodeCount(++nodes_); }
 
 Tensor KnownTensor(Value value, std::string_view role) {
   if (std::optional<Tensor> known = EvaluateLiteral(value)) return *std::move(known);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "formats/tensor_proto.h"
 #include "import/tensorflow/call.h"
 #include "import/tensorflow/signatures.h"
@@ -82,8 +83,7 @@ struct Argument {
 };
 
 void Flatten(Proto value, std::string_view key, int depth, std::vector<Argument>& arguments) {
-  constexpr int kDeepest = 64;
-  if (depth > kDeepest) Fail<FormatError>("a function's arguments are nested too deeply");
+  CheckNesting(depth, "a function's arguments");
   value.ForEachText([&](int field, std::string_view bytes) {
     const Proto inner(bytes);
     if (field == kTensorSpec || field == kBoundedSpec) {

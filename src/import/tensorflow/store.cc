@@ -28,7 +28,7 @@ std::string_view Store::ReadAsset(std::string_view path) {
   return TextOf(Part(name, [&] {
     if (!folder_->Has(name))
       Fail<FormatError>("{} is missing. Copy the whole folder.", Quote(name));
-    return BytesOf(folder_->Open(name));
+    return BytesOf(folder_->OpenAsset(name));
   }));
 }
 

@@ -1,5 +1,6 @@
 #include "import/tflite/scope.h"
 
+#include "base/limits.h"
 #include "graph/builder.h"
 #include "import/tflite/constant.h"
 #include "import/tflite/op_table.h"
@@ -8,13 +9,10 @@ namespace vivace::tflite {
 namespace {
 
 // Subgraphs may call each other in a ring, and each loop around one multiplies its translations.
-constexpr int kDeepestCall = 32;
-constexpr int64_t kMostOperators = 1'000'000;
-
 class Descent {
  public:
   explicit Descent(Context& context) : context_(context) {
-    if (context.depth == kDeepestCall) Fail<FormatError>("its subgraphs nest without end");
+    CheckNesting(context.depth + 1, "its subgraphs");
     ++context.depth;
   }
   Descent(const Descent&) = delete;
@@ -73,9 +71,7 @@ void Scope::Translate(const Operator& op) {
   const std::string_view name = op.outputs.empty() ? "" : subgraph_.tensors[op.outputs[0]].name;
   const Origin origin(std::string(name.empty() ? op.name : name));
   try {
-    if (++context_.operators_built > kMostOperators) {
-      Fail<UnsupportedError>("the graph unfolds to more than {} operators", kMostOperators);
-    }
+    CheckNodeCount(++context_.operators_built);
     Operation operation(*this, op);
     operation.SetResults(Convert(operation));
     for (const int tensor : op.outputs) producers_[tensor] = &op;

@@ -52,6 +52,8 @@ Translation Translate(const File& file, const std::vector<Entry>& entries) {
       Translation::Outcome& outcome = translation.outcomes.emplace_back();
       try {
         translation.module.functions.push_back(BuildFunction(context, entry, outcome));
+      } catch (const CancelledError&) {
+        throw;
       } catch (const Error& error) {
         outcome.failure = std::current_exception();
         translation.module.functions.push_back({{.name = entry.name, .refusal = error.what()}});
