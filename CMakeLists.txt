@@ -16,9 +16,7 @@ include(cmake/dependencies.cmake)
 
 add_custom_target(installed)  # All that `cmake --install` needs.
 add_subdirectory(src)
-if(NOT SKBUILD)
-  include(cmake/install.cmake)
-endif()
+include(cmake/install.cmake)
 add_subdirectory(apps/cli)
 if(VIVACE_PYTHON)
   add_subdirectory(bindings/python)

@@ -16,7 +16,8 @@ export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
 
 .PHONY: help demo test test-all lint format bench install python configure packages clean
 .PHONY: server test-server bench-server configure-server
-.PHONY: java jdk test-java bench-java dotnet test-dotnet test-spark
+.PHONY: java jdk test-java bench-java dotnet test-dotnet test-spark bench-languages
+.PHONY: dist test-dist
 .NOTPARALLEL:
 
 help:
@@ -28,6 +29,7 @@ help:
 	@echo 'make format    reformat the sources'
 	@echo 'make bench     race the peers (BENCH_FLAGS=--help for options)'
 	@echo 'make install   install the program, the library and its headers under PREFIX'
+	@echo 'make dist      build the portable wheel, jar and NuGet package; make test-dist tries them'
 
 DEMO := examples/language/language.h5 examples/language/sentences.txt --tokenizer bytes --lowercase
 
@@ -62,6 +64,15 @@ install: java configure-server
 	$(BUILD_TARGET) installed
 	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
 	install -D -m 644 $(BUILD)/java/vivace.jar $(DESTDIR)$(abspath $(PREFIX))/share/java/vivace.jar
+
+dist: $(VENV)/.ready jdk
+	$(VENV)/bin/pip install -q auditwheel build patchelf scikit-build-core
+	PATH="$(VENV)/bin:$$PATH" scripts/dist
+
+test-dist: dist
+	@scripts/install-packages debootstrap git pkgconf
+	$(MAKE) install PREFIX=build/prefix
+	VIVACE_PREFIX=$(abspath build/prefix) $(VENV)/bin/python -m pytest -q tests/packages
 
 python: configure
 	$(BUILD_TARGET) _core
@@ -110,6 +121,12 @@ dotnet: configure
 test-dotnet: dotnet
 	scripts/dotnet build examples/dotnet $(DOTNET_FLAGS)
 	scripts/dotnet run --project bindings/dotnet/Vivace.Tests $(DOTNET_FLAGS) -- $(abspath tests/fixtures/api)
+
+bench-languages: python java dotnet
+	$(CC) -O2 -Iinclude bench/languages/frames.c -o $(BUILD)/bench/frames \
+	  -L$(BUILD) -lvivace -Wl,-rpath,$(abspath $(BUILD))
+	scripts/dotnet build bench/languages $(DOTNET_FLAGS)
+	$(VENV)/bin/python bench/languages/race.py $(BUILD) $(MODEL) $(BENCH_FLAGS)
 
 test-spark: python jdk
 	$(VENV)/bin/pip install -q pyspark pyarrow

@@ -36,6 +36,11 @@
       <resource>
         <directory>${vivace.build}/java/resources</directory>
       </resource>
+      <resource>
+        <directory>${project.basedir}/../..</directory>
+        <includes><include>LICENSE</include></includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
     </resources>
     <plugins>
       <plugin>

@@ -15,7 +15,11 @@ target_link_libraries(_core PRIVATE vivace_engine Python::NumPy)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)
-  install(TARGETS _core DESTINATION vivace)
+  install(TARGETS _core DESTINATION vivace COMPONENT wheel)
+  if(VIVACE_PORTABLE)
+    install(FILES ${PROJECT_BINARY_DIR}/NOTICES.txt DESTINATION ${SKBUILD_METADATA_DIR}/licenses
+            COMPONENT wheel)
+  endif()
 else()
   # A package that works where it is built: put BUILD/python on PYTHONPATH.
   set(package ${PROJECT_BINARY_DIR}/python/vivace)

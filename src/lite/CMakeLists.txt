@@ -8,8 +8,6 @@ target_link_options(tensorflowlite_c PRIVATE LINKER:--gc-sections LINKER:--no-un
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
 set_target_properties(tensorflowlite_c PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-if(NOT SKBUILD)
-  add_dependencies(installed tensorflowlite_c)
-  install(TARGETS tensorflowlite_c LIBRARY DESTINATION lib)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tensorflow DESTINATION include)
-endif()
+add_dependencies(installed tensorflowlite_c)
+install(TARGETS tensorflowlite_c LIBRARY DESTINATION lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tensorflow DESTINATION include)

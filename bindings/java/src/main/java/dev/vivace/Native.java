@@ -10,7 +10,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Locale;
 
 /** The native library. Text goes both ways as UTF-8 bytes, and tensors as {@link Wire} says. */
@@ -18,21 +17,23 @@ final class Native {
   /** Frees what was never closed. */
   static final Cleaner CLEANER = Cleaner.create();
 
+  private static final String LIBRARY = "libvivace_jni.so";
+  /** A portable jar holds this too, and the library looks for it in its own folder. */
+  private static final String DEPENDENCY = "libre2.so.9";
+
   static {
-    String machine = System.getProperty("os.arch").replace("amd64", "x86_64");
-    String platform = System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + machine;
-    try (InputStream library = Native.class.getResourceAsStream(platform + "/libvivace_jni.so")) {
-      if (library == null) {
-        throw new UnsatisfiedLinkError("this vivace jar has no native library for " + platform);
-      }
+    try {
       // A JVM gives a library to one class loader only, so each gets a copy of its own.
-      Path folder = Files.createTempDirectory("vivace");
-      Path copy = folder.resolve("libvivace_jni.so");
+      Path folder = Files.createTempDirectory("vivace").toAbsolutePath();
       try {
-        Files.copy(library, copy, StandardCopyOption.REPLACE_EXISTING);
-        System.load(copy.toAbsolutePath().toString());
+        unpack(DEPENDENCY, folder);
+        if (!unpack(LIBRARY, folder)) {
+          throw new UnsatisfiedLinkError("this vivace jar has no native library for " + platform());
+        }
+        System.load(folder.resolve(LIBRARY).toString());
       } finally {
-        Files.deleteIfExists(copy);
+        Files.deleteIfExists(folder.resolve(LIBRARY));
+        Files.deleteIfExists(folder.resolve(DEPENDENCY));
         Files.delete(folder);
       }
     } catch (IOException error) {
@@ -41,6 +42,21 @@ final class Native {
   }
 
   private Native() {}
+
+  private static String platform() {
+    String machine = System.getProperty("os.arch").replace("amd64", "x86_64");
+    return System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + machine;
+  }
+
+  /** Returns whether the jar has the file. */
+  private static boolean unpack(String name, Path folder) throws IOException {
+    try (InputStream file = Native.class.getResourceAsStream(platform() + "/" + name)) {
+      if (file != null) {
+        Files.copy(file, folder.resolve(name));
+      }
+      return file != null;
+    }
+  }
 
   /** Called by the library, with a vivace_status. */
   private static void fail(int status, byte[] utf8) {

@@ -1,0 +1,16 @@
+"""frames.py MODEL PIXELS: for each line of standard input, print the time of one frame."""
+
+import sys
+import time
+
+import numpy as np
+
+import vivace
+
+if __name__ == "__main__":
+    model = vivace.load(sys.argv[1])
+    frame = np.fromfile(sys.argv[2], np.uint8).reshape(model.inputs[0].shape)
+    for _ in sys.stdin:
+        start = time.perf_counter()
+        boxes = model.predict(frame)[0]
+        print(1000 * (time.perf_counter() - start), boxes.flat[0], flush=True)

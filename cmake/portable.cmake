@@ -1,0 +1,25 @@
+# The toolchain of `make dist`: what it builds runs on any Linux with glibc 2.28 or later.
+# The compiler, glibc and the picture libraries are conda-forge's, and the rest is Debian's.
+
+set(VIVACE_PORTABLE ON)
+cmake_path(SET conda NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../build/toolchain)
+set(debian /usr/lib/${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu)
+
+set(CMAKE_C_COMPILER ${conda}/bin/${CMAKE_HOST_SYSTEM_PROCESSOR}-conda-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER ${conda}/bin/${CMAKE_HOST_SYSTEM_PROCESSOR}-conda-linux-gnu-g++)
+# The system's headers come last, so that those of the older glibc hide its own.
+set(CMAKE_CXX_FLAGS_INIT "-isystem ${conda}/include -idirafter /usr/include")
+foreach(kind EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-s -static-libstdc++ -Wl,--exclude-libs,ALL,--gc-sections")
+endforeach()
+
+set(deflate_LIBRARY ${debian}/libdeflate.a)
+set(farmhash_LIBRARY ${debian}/libfarmhash.a)
+set(utf8proc_LIBRARY ${debian}/libutf8proc.a)
+set(jpeg_LIBRARY ${conda}/lib/libjpeg.a)
+set(png_LIBRARY ${conda}/lib/libpng16.a ${conda}/lib/libz.a)
+set(fmt_LIBRARY fmt_functions)
+# Neither has an archive of RE2 that a shared library can hold, so libraries carry it beside them.
+# The program must not, or auditwheel would start it through Python.
+set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+set(re2_LIBRARY $<IF:${is_program},${debian}/libre2.a,${conda}/lib/libre2.so>)
