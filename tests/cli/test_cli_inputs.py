@@ -53,6 +53,7 @@ def test_reads_rows_as_people_write_them(tmp_path, name, text, flags):
         ("x.csv", "a,b,c\n1,2\n", "line 2 has 2 columns"),
         ("x.csv", "a;b;c\n1,5;2;3\n", "--decimal-comma"),
         ("x.csv", "0,1,2\n3,4,5\n", "--header or --no-header"),
+        ("x.csv", "f2,f0,f1\n1,2,3\n", "numbered out of order"),
         ("x.csv", "a,b,c,label\n1,2,3,0\n", "--columns"),
         ("x.csv", 'a,b,c\n1,"2,3\n', "line 2, column 2: a quote is never closed"),
         ("x.csv", "a,b,c\n1,2,3\n".encode("utf-16"), "Save it as UTF-8"),
@@ -67,6 +68,13 @@ def test_reads_rows_as_people_write_them(tmp_path, name, text, flags):
 )
 def test_says_where_a_file_is_wrong(tmp_path, name, text, message):
     assert message in failure("run", SUM, write(tmp_path / name, text))
+
+
+def test_later_files_follow_the_first_ones_order_of_columns(tmp_path):
+    files = write(tmp_path / "1.csv", "a,b,c\n1,0,2"), write(tmp_path / "2.csv", "c,a,b\n4,.5,-1")
+    done = call("run", SUM, *files, "--json")
+    assert json.loads(done.stdout) == {"y": SUMS}
+    assert '"a, b, c" in this order' in done.stderr
 
 
 def test_refuses_a_truncated_or_pickled_array(tmp_path):

@@ -36,6 +36,21 @@ bool CountsUp(std::span<const std::string> cells) {
   return cells.size() > 1;
 }
 
+// Whether the names are like f2, f0, f1.
+bool AreNumberedOutOfOrder(const Cells& names) {
+  const auto stem = [](std::string_view name) {
+    return name.substr(0, name.find_last_not_of("0123456789") + 1);
+  };
+  std::vector<int64_t> numbers;
+  for (const std::string& name : names) {
+    const auto number = ParseNumber<int64_t>(name.substr(stem(name).size()));
+    if (!number || stem(name) != stem(names[0])) return false;
+    numbers.push_back(*number);
+  }
+  // Lags count down.
+  return !std::ranges::is_sorted(numbers) && !std::ranges::is_sorted(numbers, std::greater());
+}
+
 class CsvRows final : public Reader {
  public:
   explicit CsvRows(const InputFile& file) : file_(file), csv_(file.path, file.options.skip_lines) {
@@ -104,7 +119,8 @@ class CsvRows final : public Reader {
   }
 
   Columns ColumnsOf(size_t input) const {
-    const Cells& chosen = file_.options.columns;
+    const bool follows = file_.options.columns.empty() && !header_.empty();
+    const Cells& chosen = follows ? file_.features : file_.options.columns;
     const bool alone = file_.specs.size() == 1;
     Columns columns;
     if (!chosen.empty()) {
@@ -141,13 +157,23 @@ class CsvRows final : public Reader {
     } catch (const InputError& error) {
       Fail<InputError>("{}: {}. Choose its columns with --columns.", place(), error.what());
     }
-    if (!header_.empty() && columns.size() > 1) {
-      Warn(
-          fmt::format("{}: the model names no columns, so they are taken in the file's order. "
-                      "Pass --columns to choose.",
-                      file_.path));
-    }
+    if (!header_.empty() && columns.size() > 1) TakeOrderOf(columns);
     return columns;
+  }
+
+  // The model names no features, so nothing can show that the file's order is the one it learnt.
+  void TakeOrderOf(const Columns& columns) const {
+    Cells& names = file_.features;
+    for (const size_t column : columns) names.push_back(header_[column]);
+    if (AreNumberedOutOfOrder(names)) {
+      Fail<InputError>(
+          "{}: the columns {} are numbered out of order. Pass --columns, in the order that the "
+          "model was trained on.",
+          place(), Quote(Join(names)));
+    }
+    Warn(fmt::format(
+        "{}: the model names no columns, so it gets {} in this order. Pass --columns to choose.",
+        file_.path, Quote(Join(names))));
   }
 
   Tensor Example(const TensorSpec& spec, const Columns& columns) const {

@@ -143,7 +143,7 @@ void Feed::Open(Source& source) const {
   const std::string format = options_.format.empty() ? ExtensionOf(path) : options_.format;
   for (const auto& [extension, open] : kReaders) {
     if (extension != format) continue;
-    source.reader = open({path, source.specs, options_, encoder_});
+    source.reader = open({path, source.specs, options_, encoder_, source.features});
     return;
   }
   throw UsageError(

@@ -46,6 +46,7 @@ class Feed {
     std::vector<std::string> paths;
     size_t current = 0;
     std::unique_ptr<Reader> reader;
+    std::vector<std::string> features;
   };
 
   void AssignFiles();

@@ -34,6 +34,8 @@ struct InputFile {
   std::span<const TensorSpec> specs;
   const InputOptions& options;
   const TextEncoder& encoder;
+  // The header of the first of several CSV files, if it gave the order of an input's features.
+  std::vector<std::string>& features;
 };
 
 std::unique_ptr<Reader> OpenNpy(const InputFile& file);
