@@ -1,6 +1,7 @@
 /* The C interface, from C, through libvivace.so. It runs in tests/, on the models of fixtures/api.
  */
 
+#include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,6 +175,21 @@ static void test_a_frame_is_resized_and_reordered(void) {
         "18 bytes do not hold 3 rows");
 }
 
+static void test_a_million_calls_leave_memory_flat(void) {
+  vivace_model* model = load("fixtures/api/sum.keras");
+  const float rows[7 * 3] = {0};
+  size_t before = 0;
+  for (int i = -1000; i < 1000000; ++i) {
+    if (i == 0) before = mallinfo2().uordblks;
+    const vivace_tensor x = tensor_of(VIVACE_FLOAT32, rows, sizeof(rows), 1 + abs(i % 7), 3);
+    vivace_result* result = NULL;
+    if (vivace_model_run(model, 0, &x, 1, &result) != VIVACE_OK) CHECK(0);
+    vivace_result_free(result);
+  }
+  CHECK(mallinfo2().uordblks < before + 65536);
+  vivace_model_free(model);
+}
+
 int main(void) {
   test_describes_and_runs_a_model();
   test_a_session_reads_its_buffers_afresh();
@@ -182,6 +198,7 @@ int main(void) {
   test_wrong_calls_give_a_status_and_a_message();
   test_the_tokenizer_counts_what_does_not_fit();
   test_a_frame_is_resized_and_reordered();
+  test_a_million_calls_leave_memory_flat();
   printf("%d checks passed\n", checks);
   return 0;
 }
