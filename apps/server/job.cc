@@ -102,7 +102,12 @@ bool CanShareBatch(const Job& a, const Job& b) {
 
 void RunBatch(std::span<const Job> jobs) {
   std::vector<Tensor> outputs;
-  if (jobs.size() > 1) outputs = OutputsOfBatch(jobs);
+  if (jobs.size() > 1) {
+    const Clock::time_point start = Clock::now();
+    outputs = OutputsOfBatch(jobs);
+    jobs[0].method->pace.Record(jobs[0].inputs, (Clock::now() - start) / std::ssize(jobs));
+  }
+  std::vector<Tensor> own;
   int64_t first = 0;
   for (const Job& job : jobs) {
     if (outputs.empty()) {
@@ -110,7 +115,7 @@ void RunBatch(std::span<const Job> jobs) {
       continue;
     }
     const int64_t rows = BatchRows(job);
-    std::vector<Tensor> own;
+    own.clear();
     for (const Tensor& output : outputs) own.push_back(RowsOf(output, first, rows));
     job.Finish(own);
     first += rows;

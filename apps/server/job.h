@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "server/budget.h"
 #include "server/models/servable.h"
 
 namespace vivace::server {
@@ -24,6 +25,7 @@ struct Job {
   std::shared_ptr<const Servable> servable;
   const Method* method = nullptr;
   std::vector<Tensor> inputs;
+  Budget::Share share;  // For the inputs.
   std::function<std::string(const Job& job, std::span<const Tensor> outputs)> encode;
 
   // Each of these responds.

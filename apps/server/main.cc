@@ -15,7 +15,7 @@ void Serve(const Options& options) {
   std::optional<HttpServer> rest;
   std::optional<RpcServer> rpc;
   if (options.rest_api_port != 0) {
-    rest.emplace(options, RestHandler(service));
+    rest.emplace(options, service.budget, RestHandler(service));
     Log("REST is on http://{}:{}/v1/models/", options.host, options.rest_api_port);
   }
   if (options.port != 0 || !options.grpc_socket_path.empty()) {

@@ -22,11 +22,11 @@ Scheduler::~Scheduler() {
   for (std::thread& worker : workers_) worker.join();
 }
 
-void Scheduler::Submit(Job job) {
+void Scheduler::Submit(Job job, Merger* merger) {
   // Undeclared shapes may need a second model to be loaded.
   const Method& method = *job.method;
   if (!job.servable->batching() && method.pace.IsQuick(job.inputs) && method.Declares(job.inputs)) {
-    job.Run();
+    merger != nullptr&& Merger::Takes(job) ? merger->Add(std::move(job)) : job.Run();
   } else if (Enqueue(job)) {
     wake_.notify_one();
   } else {

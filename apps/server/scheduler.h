@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/job.h"
+#include "server/merger.h"
 
 namespace vivace::server {
 
@@ -18,8 +18,8 @@ class Scheduler {
   Scheduler(int workers, int64_t max_waiting);
   ~Scheduler();  // Finishes what is waiting.
 
-  // A full queue or a missed deadline fails the job.
-  void Submit(Job job);
+  // A full queue or a missed deadline fails the job. A quick one may be left in `merger`.
+  void Submit(Job job, Merger* merger);
 
   // Runs `task`, which must not throw, on a worker. If the queue is full, tells `respond` instead.
   void Post(std::function<void()> task, const Respond& respond);

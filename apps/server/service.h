@@ -17,11 +17,12 @@ struct Service {
 
   // Has `decode` fill in the job's servable, method, inputs and encoder, and then submits it.
   // Whatever `decode` throws becomes the response.
-  void Start(Job job, FunctionRef<void(Job&)> decode);
+  void Start(Job job, FunctionRef<void(Job&)> decode, Merger* merger = nullptr);
 
   bool IsReady() const;
 
   const Options& options;
+  Budget budget;
   Manager manager;
   Scheduler scheduler;
   std::atomic<bool> draining = false;

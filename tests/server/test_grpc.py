@@ -56,6 +56,23 @@ def test_strings_ragged_parts_and_the_output_filter(server):
     assert select(reply, 1, 2, 10) == [b"\1\5"]
 
 
+def test_an_input_that_is_left_out_takes_its_default(server):
+    x, two = tensor(FLOAT, [1], {5: 5.0}), tensor(FLOAT, [], {5: 2.0})
+    assert select(call(server, "Predict", predict("scale", x=x)), 1, 2, 5) == [floats(15)]
+    assert select(call(server, "Predict", predict("scale", x=x, factor=two)), 1, 2, 5) == [
+        floats(10)
+    ]
+    with pytest.raises(grpc.RpcError, match="alias not found in signature: facter"):
+        call(server, "Predict", predict("scale", x=x, facter=two))
+    for form, given, reply in [
+        ("inputs", {"x": [5]}, "outputs"),
+        ("instances", [{"x": 5}], "predictions"),
+    ]:
+        assert server.call("m:predict", {"signature_name": "scale", form: given})[1] == {
+            reply: [15]
+        }
+
+
 def test_classify_regress_and_both_at_once(server):
     regress, classify = {1: "m", 3: "regress"}, {1: "m", 3: "classify"}
     assert select(call(server, "Regress", {1: regress, 2: EXAMPLES}), 1, 1, 1) == [2.5, 4]
@@ -112,6 +129,47 @@ def test_reloading_the_config_replaces_the_models(start, tmp_path):
     with pytest.raises(grpc.RpcError, match="FAILED_PRECONDITION"):
         reload(8)
     assert server.call("m/labels/best:predict", {"inputs": [[2]]})[1] == {"outputs": [[3.0]]}
+
+
+def record(message):
+    """Returns a TFRecord's record."""
+
+    def checked(data):
+        crc = 2**32 - 1
+        for byte in data:
+            crc ^= byte
+            for _ in range(8):
+                crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+        crc ^= 2**32 - 1
+        return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32)
+
+    return checked(struct.pack("<Q", len(encode(message)))) + checked(encode(message))
+
+
+WARMUP = record({6: {1: predict(x=tensor(FLOAT, [3, 1], {}))}})
+WARMUP += record({3: {1: {1: {3: "regress"}, 2: EXAMPLES}}})
+WARMUP += record({4: {1: {1: {1: {3: "classify"}, 2: "tensorflow/serving/classify"}, 2: EXAMPLES}}})
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (WARMUP, ""),
+        (WARMUP[:-1] + b"?", "record 3: a checksum is wrong"),
+        (record({6: {1: predict("square", index=tensor(INT32, [1], {7: 99}))}}), "record 1: "),
+        (record({5: {}}), "not a Predict"),
+    ],
+    ids=["sound", "damaged", "failing", "session run"],
+)
+def test_a_version_goes_live_only_if_its_warmup_file_runs(start, tmp_path, contents, message):
+    add_version(tmp_path / "m", 1, ARITHMETIC)
+    extra = add_version(tmp_path / "m", 2, ARITHMETIC) / "assets.extra"
+    extra.mkdir()
+    (extra / "tf_serving_warmup_requests").write_bytes(contents)
+    server = start("--model_name=m", f"--model_base_path={tmp_path / 'm'}")
+    newest = server.call("m")[1]["model_version_status"][0]
+    assert newest["state"] == ("END" if message else "AVAILABLE")
+    assert message in newest["status"]["error_message"]
 
 
 def test_sigterm_finishes_a_call_that_is_waiting(start, tmp_path):

@@ -1,7 +1,10 @@
+import contextlib
 import gzip
 import http.client
 import json
+import signal
 from concurrent.futures import ThreadPoolExecutor
+from select import select
 
 import pytest
 from serving import ARITHMETIC, wait_until
@@ -32,6 +35,42 @@ def test_large_requests_are_refused(start):
     assert server.send("POST", PREDICT, iter([body[:600], body[600:]]))[0] == 413
     assert server.send("POST", PREDICT, gzip.compress(body), {"Content-Encoding": "gzip"})[0] == 429
     assert server.send("GET", "/healthz", headers={"Long": "x" * 70_000})[0] == 431
+
+
+def test_large_requests_share_a_budget_that_small_ones_do_not_need(start):
+    server = start(ARITHMETIC, "--max_held_bytes=300000")
+    body = b'{"inputs": [[1]]}'.ljust(200_000)
+    with server.socket() as slow:
+        slow.sendall(f"POST {PREDICT} HTTP/1.1\r\nContent-Length: 200001\r\n\r\n".encode() + body)
+        wait_until(
+            lambda: select([slow], [], [], 0)[0] or server.send("POST", PREDICT, body)[0] == 503
+        )
+        assert server.send("POST", PREDICT, body[:100])[0] == 200
+    wait_until(lambda: server.send("POST", PREDICT, body)[0] == 200)
+    # The tensor counts too, and this one is twice the size of its text.
+    assert server.send("POST", PREDICT, b'{"inputs": [%s1]}' % (b"1," * 60_000))[0] == 503
+
+
+def test_merged_requests_get_their_own_answers(start):
+    server = start(ARITHMETIC, "--rest_api_num_threads=1")
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(contextlib.closing(server.connect())) for _ in range(40)]
+        for client in clients:
+            client.connect()
+        for body, answer in [
+            (lambda i: {"instances": [[i]] * (1 + i % 3)}, lambda i: [[i / 2 + 2]] * (1 + i % 3)),
+            # These rows see each other, so they must not be merged.
+            (
+                lambda i: {"signature_name": "square", "instances": [i % 4]},
+                lambda i: [{"rows": 1, "square": (i % 4) ** 2}],
+            ),
+        ] * 3:
+            server.process.send_signal(signal.SIGSTOP)  # So that they arrive together.
+            for i, client in enumerate(clients):
+                client.request("POST", PREDICT, json.dumps(body(i)))
+            server.process.send_signal(signal.SIGCONT)
+            for i, client in enumerate(clients):
+                assert json.load(client.getresponse()) == {"predictions": answer(i)}
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,20 @@ def test_predict(server, signature, form, given, expected):
     )
 
 
+def test_long_lists_keep_every_number(server):
+    whole = [0, -1, 10**17, -(10**18), 2**63 - 1, -(2**63), *range(-100, 100)]
+    given = {"real": [n / 4 for n in range(-100, 100)], "whole": whole, "flag": []}
+    assert server.call("m:predict", {"signature_name": "echo", "inputs": given})[1] == {
+        "outputs": given
+    }
+
+
+@pytest.mark.parametrize("word", ["2147483648", "1.5", "1e2", "-", "", "[1]", "1 1", "9" * 30])
+def test_a_bad_number_within_a_list_is_refused(server, word):
+    body = '{"signature_name": "square", "inputs": [1, 1, %s, 1, 1]}'
+    assert server.send("POST", "/v1/models/m:predict", body % word)[0] == 400
+
+
 def test_floats_are_written_as_tensorflow_serving_writes_them(server):
     numbers = "9e+06, 999999.0, 0.0003, 3e-05, 555557.5, 0.333333343, NaN, -Infinity"
     body = '{"signature_name": "echo", "inputs": {"whole": [], "flag": [], "real": [%s, 1e39]}}'

@@ -32,6 +32,7 @@ struct Options {
   bool enable_model_warmup = true;
   bool enable_signature_method_name_check = false;
 
+  bool merge_requests = true;
   bool enable_batching = false;
   bool enable_per_model_batching_parameters = false;
   std::string batching_parameters_file;
@@ -42,6 +43,7 @@ struct Options {
 
   int64_t rest_api_timeout_in_ms = 30'000;
   int64_t max_body_bytes = 100 << 20;
+  int64_t max_held_bytes = 0;
   int64_t max_connections = 10'000;
   int64_t max_queued_requests = 1024;
   double idle_timeout_seconds = 75;

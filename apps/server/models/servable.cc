@@ -5,6 +5,8 @@
 #include "base/files.h"
 #include "server/models/signature_defs.h"
 #include "server/models/storage.h"
+#include "server/tensor_proto.h"
+#include "vivace/inspect.h"
 
 namespace vivace::server {
 namespace {
@@ -13,16 +15,6 @@ namespace {
 constexpr std::chrono::microseconds kQuick(250);
 // Longer than a busy machine alone makes a quick call take.
 constexpr std::chrono::milliseconds kStall(50);
-
-int64_t BytesOf(std::span<const Tensor> inputs) {
-  size_t bytes = 1;
-  for (const Tensor& input : inputs) {
-    bytes += input.byte_size();
-    if (input.dtype() != DType::kString) continue;
-    for (const std::string_view text : input.values<std::string_view>()) bytes += text.size();
-  }
-  return static_cast<int64_t>(bytes);
-}
 
 // One row of zeros for each input.
 std::vector<Tensor> ZerosFor(const Signature& signature) {
@@ -50,7 +42,21 @@ int ThreadsFor(const Options& options) {
   return static_cast<int>(std::clamp<int64_t>(threads, 0, INT16_MAX));
 }
 
+bool TakesAnyRows(const TensorSpec& spec) {
+  return !spec.shape || (!spec.shape->empty() && (*spec.shape)[0] == kAnySize);
+}
+
 }  // namespace
+
+int64_t BytesOf(std::span<const Tensor> inputs) {
+  size_t bytes = 1;
+  for (const Tensor& input : inputs) {
+    bytes += input.byte_size();
+    if (input.dtype() != DType::kString) continue;
+    for (const std::string_view text : input.values<std::string_view>()) bytes += text.size();
+  }
+  return static_cast<int64_t>(bytes);
+}
 
 bool Pace::IsQuick(std::span<const Tensor> inputs) const {
   return BytesOf(inputs) <= quick_bytes_ && Clock::now() >= wary_until_.load();
@@ -90,9 +96,14 @@ Servable::Servable(std::string name, int64_t version, const std::string& version
     method.signature = &signature;
     method.flat_inputs = Flattened(signature.inputs);
     method.flat_outputs = Flattened(signature.outputs);
-    method.kind = Proto(signature_defs_)
-                      .Entry(signature_def::kSignatures, signature.name)
-                      .Text(signature_def::kMethodName);
+    const Proto def = Proto(signature_defs_).Entry(signature_def::kSignatures, signature.name);
+    method.kind = def.Text(signature_def::kMethodName);
+    for (const auto& [input, value] : def.Map(signature_def::kDefaults)) {
+      if (!signature.refusal.empty()) break;
+      method.defaults.emplace(input, TensorOfProto(value, options.max_body_bytes));
+    }
+    method.merges = options.merge_requests && std::ranges::all_of(signature.inputs, TakesAnyRows) &&
+                    Inspector(model_).batching(method.index).independent;
   }
   if (const Method* usual = Find(""); usual != nullptr && !usual->signature->refusal.empty()) {
     Fail<UnsupportedError>("{}: {}", path_, usual->signature->refusal);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -14,6 +15,9 @@
 #include "vivace/model.h"
 
 namespace vivace::server {
+
+// The memory that tensors take, with the text of their strings. At least 1.
+int64_t BytesOf(std::span<const Tensor> inputs);
 
 // Learns how large a call may be and still be over so soon that an I/O thread can make it.
 class Pace {
@@ -32,7 +36,9 @@ struct Method {
   const Signature* signature = nullptr;
   std::vector<TensorSpec> flat_inputs;  // See Flattened.
   std::vector<TensorSpec> flat_outputs;
-  std::string kind;  // Such as "tensorflow/serving/predict".
+  std::string kind;                        // Such as "tensorflow/serving/predict".
+  std::map<std::string, Tensor> defaults;  // For inputs that a request may leave out.
+  bool merges = false;  // Whether requests may share a batch unasked. See Merger.
   mutable Pace pace;
 
   bool Declares(std::span<const Tensor> inputs) const;  // Whether they have the declared shapes.

@@ -11,7 +11,7 @@ namespace vivace::server {
 // The fields of SignatureDefMap, SignatureDef and TensorInfo.
 namespace signature_def {
 enum { kSignatures = 1 };
-enum { kInputs = 1, kOutputs = 2, kMethodName = 3 };
+enum { kInputs = 1, kOutputs = 2, kMethodName = 3, kDefaults = 4 };
 enum { kTensorName = 1, kDType = 2, kShape = 3 };
 }  // namespace signature_def
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/models/storage.h"
+#include "server/rpc/warmup.h"
 
 namespace vivace::server {
 
@@ -76,6 +77,7 @@ void WatchedModel::Load(Version& version, const std::string& path) {
   changed_ = true;
   try {
     auto servable = std::make_shared<const Servable>(config_.name, state.number, path, options_);
+    ReplayWarmup(servable, path, options_);
     if (Fingerprint(path) != version.tried) Fail<FormatError>("{} changed as it was read", path);
     state = {state.number, VersionState::kAvailable, {}, std::move(servable)};
     version.retries_left = 0;

@@ -78,6 +78,7 @@ class RequestParser final : public http::basic_parser<true> {
 
 struct Shared {
   const Options& options;
+  Budget& budget;
   HttpServer::Handler handler;
   std::atomic<int64_t> connections = 0;
   std::atomic<bool> draining = false;
@@ -118,6 +119,10 @@ class Connection final : public HttpExchange {
     });
   }
 
+  void Defer(std::function<void()> task) override {
+    asio::post(socket_.get_executor(), std::move(task));
+  }
+
  private:
   enum State : uint8_t { kIdle, kReceiving, kHandling, kSending, kClosing, kEnded };
 
@@ -126,9 +131,16 @@ class Connection final : public HttpExchange {
     since_ = Clock::now();
   }
 
+  void DropBody() {
+    request_.body.clear();
+    if (request_.body.capacity() > kKeptBytes) request_.body.shrink_to_fit();
+    request_.share = {};
+  }
+
   void End() {
     error_code ignored;
     socket_.close(ignored);
+    DropBody();
     state_ = kEnded;
     if (admitted_) --shared_.connections;
   }
@@ -161,6 +173,8 @@ class Connection final : public HttpExchange {
       Refuse(431, fmt::format("The headers are over {} bytes.", kMaxHeaderBytes));
     } else if (error && error != http::error::need_more) {
       Refuse(400, "Malformed HTTP: " + error.message());
+    } else if (!request_.share.Resize(shared_.budget, request_.body.size())) {
+      Refuse(503, Budget::Spent().message);
     } else if (parser_->is_done()) {
       state_ = kHandling;
       shared_.handler(*this);
@@ -193,6 +207,7 @@ class Connection final : public HttpExchange {
     }
     output_ += keep_alive_ ? "\r\nConnection: keep-alive\r\n\r\n" : "\r\nConnection: close\r\n\r\n";
     if (request_.method != "HEAD") output_ += response.body;
+    DropBody();
     Enter(kSending);
     Flush(0);
   }
@@ -209,7 +224,6 @@ class Connection final : public HttpExchange {
 
   void Continue() {
     if (output_.capacity() > kKeptBytes) std::string().swap(output_);
-    if (request_.body.capacity() > kKeptBytes) std::string().swap(request_.body);
     if (!keep_alive_) {
       // Closing with input unread would reset the connection, and could lose the response.
       error_code ignored;
@@ -218,7 +232,8 @@ class Connection final : public HttpExchange {
       return Read();
     }
     state_ = kIdle;
-    input_.size() == 0 ? Read() : asio::post(socket_.get_executor(), [this] { Parse(); });
+    // A read at once would find nothing. After the turn's other work it may save a system call.
+    asio::post(socket_.get_executor(), [this] { input_.size() == 0 ? Read() : Parse(); });
   }
 
   Socket socket_;
@@ -284,7 +299,8 @@ HttpResponse ErrorResponse(int status, std::string_view message) {
 // Accepts on a thread of its own, and deals the connections out to the loops.
 class HttpServer::Listener {
  public:
-  Listener(const Options& options, Handler handler) : shared_{options, std::move(handler)} {
+  Listener(const Options& options, Budget& budget, Handler handler)
+      : shared_{options, budget, std::move(handler)} {
     Listen(options.host, options.rest_api_port);
     for (int i = IoThreads(options.rest_api_num_threads); i > 0; --i) loops_.emplace_back(shared_);
     Await();
@@ -336,8 +352,8 @@ class HttpServer::Listener {
   std::thread thread_;
 };
 
-HttpServer::HttpServer(const Options& options, Handler handler)
-    : listener_(std::make_unique<Listener>(options, std::move(handler))) {}
+HttpServer::HttpServer(const Options& options, Budget& budget, Handler handler)
+    : listener_(std::make_unique<Listener>(options, budget, std::move(handler))) {}
 
 HttpServer::~HttpServer() { Drain(); }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "server/budget.h"
 #include "server/config/options.h"
 
 namespace vivace::server {
@@ -15,6 +16,7 @@ struct HttpRequest {
   std::string origin;
   bool gzipped = false;
   std::string body;
+  Budget::Share share;  // For the body.
 };
 
 struct HttpResponse {
@@ -29,6 +31,8 @@ class HttpExchange {
  public:
   virtual HttpRequest& request() = 0;
   virtual void Send(HttpResponse response) = 0;  // Once, from any thread.
+  // Calls `task` on this thread, once the other requests that have arrived there have been handled.
+  virtual void Defer(std::function<void()> task) = 0;
 
  protected:
   ~HttpExchange() = default;
@@ -39,8 +43,9 @@ class HttpServer {
  public:
   using Handler = std::function<void(HttpExchange& exchange)>;  // Runs on those loops.
 
-  HttpServer(const Options& options, Handler handler);  // Throws if it cannot listen.
-  ~HttpServer();                                        // Drains, and waits for that.
+  HttpServer(const Options& options, Budget& budget,
+             Handler handler);  // Throws if it cannot listen.
+  ~HttpServer();                // Drains, and waits for that.
 
   // Stops accepting. Each connection closes after its next response, or a moment of silence.
   void Drain();

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <charconv>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "server/status.h"
 
@@ -42,6 +44,17 @@ class JsonCursor {
   std::string_view ReadString(std::string& storage);
   // A number, NaN, Infinity, -Infinity, true, false or null, as it is written.
   std::string_view ReadWord();
+  // Reads a plain number that a T holds, and the comma after it. At anything else, such as the
+  // last of a list, it stays where it is and returns false.
+  template <typename T>
+  bool TakeNumberAndComma(T& value) {
+    Peek();
+    const char* const last = text_.data() + text_.size();
+    const char* const end = ParsePlain(text_.data() + at_, last, value);
+    if (end == last || *end != ',') return false;
+    at_ = end + 1 - text_.data();
+    return true;
+  }
   // Checks no more than that strings and brackets close, within kMaxDepth.
   void Skip();
 
@@ -65,6 +78,24 @@ class JsonCursor {
     } while (Take(','));
     Expect(closer);
     return count;
+  }
+  // Returns the end of the number, or `last` if there is none.
+  template <typename T>
+  static const char* ParsePlain(const char* first, const char* last, T& value) {
+    const bool negative = first != last && *first == '-';
+    const char* next = first + (negative ? 1 : 0);
+    const auto at_digit = [&] { return next != last && *next >= '0' && *next <= '9'; };
+    if (!at_digit()) return last;
+    if constexpr (std::is_floating_point_v<T>) {
+      const auto [end, error] = std::from_chars(first, last, value);
+      return error == std::errc() ? end : last;
+    } else {
+      int64_t number = 0;  // This loop takes a third of the time of from_chars.
+      for (; at_digit() && next - first < 18; ++next) number = 10 * number + (*next - '0');
+      if (negative) number = -number;
+      value = static_cast<T>(number);
+      return std::in_range<T>(number) ? next : last;
+    }
   }
   bool Take(char c) {
     const bool found = Peek() == c;

@@ -62,9 +62,16 @@ void RequireOneInput(const std::vector<TensorSpec>& specs, std::string_view memb
          member, specs.size());
 }
 
-std::vector<Tensor> Finish(std::vector<TensorReader>& readers) {
+bool TakesDefault(const TensorReader& reader, const Method& method) {
+  return reader.unread() && method.defaults.contains(reader.name());
+}
+
+std::vector<Tensor> Finish(std::vector<TensorReader>& readers, const Method& method) {
   std::vector<Tensor> inputs;
-  for (TensorReader& reader : readers) reader.Finish(inputs);
+  for (TensorReader& reader : readers) {
+    TakesDefault(reader, method) ? inputs.push_back(method.defaults.at(reader.name()))
+                                 : reader.Finish(inputs);
+  }
   return inputs;
 }
 
@@ -87,13 +94,13 @@ std::vector<Tensor> ReadRows(JsonCursor json, const Method& method) {
       readers[spec - specs.begin()].ReadRow(json);
     });
     for (size_t i = 0; i < specs.size(); ++i) {
-      if (readers[i].rows() == rows) continue;
+      if (readers[i].rows() == rows || TakesDefault(readers[i], method)) continue;
       Refuse(Code::kInvalidArgument, "Element {} of 'instances' must have the key {}, once",
              rows - 1, Quote(specs[i].name));
     }
   });
   if (rows == 0) Refuse(Code::kInvalidArgument, "No values in 'instances' array");
-  return Finish(readers);
+  return Finish(readers, method);
 }
 
 std::vector<Tensor> ReadColumns(JsonCursor json, const Method& method) {
@@ -102,20 +109,22 @@ std::vector<Tensor> ReadColumns(JsonCursor json, const Method& method) {
   if (!AtNamedInputs(json)) {
     RequireOneInput(specs, "inputs");
     readers[0].ReadWhole(json);
-    return Finish(readers);
+    return Finish(readers, method);
   }
-  std::vector<bool> given(specs.size());
   json.ReadObject([&](std::string_view key) {
     const size_t i = std::ranges::find(specs, key, &TensorSpec::name) - specs.begin();
-    if (i == specs.size() || given[i]) return json.Skip();
-    given[i] = true;
+    // TensorFlow Serving passes over other names, but here a misspelt one would get the default.
+    if (i == specs.size() && !method.defaults.empty()) {
+      Refuse(Code::kInvalidArgument, "JSON object: does not have named input: {}", key);
+    }
+    if (i == specs.size() || !readers[i].unread()) return json.Skip();
     readers[i].ReadWhole(json);
   });
   for (size_t i = 0; i < specs.size(); ++i) {
-    if (given[i]) continue;
+    if (!readers[i].unread() || TakesDefault(readers[i], method)) continue;
     Refuse(Code::kInvalidArgument, "Missing named input: {} in 'inputs' object.", specs[i].name);
   }
-  return Finish(readers);
+  return Finish(readers, method);
 }
 
 // The fields of a Feature.

@@ -80,17 +80,30 @@ Respond ResponderFor(HttpExchange& exchange) {
   };
 }
 
-void Infer(Service& service, HttpExchange& exchange, const ModelSpec& spec, Api api) {
+void Infer(Service& service, HttpExchange& exchange, const ModelSpec& spec, Api api,
+           Merger* merger) {
   const Options& options = service.options;
   Job job = {.api = api, .protocol = Protocol::kRest, .respond = ResponderFor(exchange)};
   job.deadline = job.arrival + std::chrono::milliseconds(options.rest_api_timeout_in_ms);
-  service.Start(std::move(job), [&](Job& started) {
-    HttpRequest& request = exchange.request();
-    started.servable = service.manager.catalog()->Find(spec);
-    if (request.gzipped) request.body = Gunzip(request.body, options.max_body_bytes);
-    api == Api::kPredict ? DecodeJsonPredict(request.body, started)
-                         : DecodeJsonExamples(request.body, started, options);
-  });
+  service.Start(
+      std::move(job),
+      [&](Job& started) {
+        const HttpRequest& request = exchange.request();
+        started.servable = service.manager.catalog()->Find(spec);
+        const std::string inflated =
+            request.gzipped ? Gunzip(request.body, options.max_body_bytes) : "";
+        const std::string_view body = request.gzipped ? inflated : request.body;
+        api == Api::kPredict ? DecodeJsonPredict(body, started)
+                             : DecodeJsonExamples(body, started, options);
+      },
+      merger);
+}
+
+void InferOnThisLoop(Service& service, HttpExchange& exchange, const ModelSpec& spec, Api api) {
+  thread_local Merger merger;
+  const bool is_due = !merger.empty();
+  Infer(service, exchange, spec, api, &merger);
+  if (!is_due && !merger.empty()) exchange.Defer([] { merger.Run(); });
 }
 
 void HandleModels(Service& service, HttpExchange& exchange, std::string_view path) {
@@ -99,10 +112,10 @@ void HandleModels(Service& service, HttpExchange& exchange, std::string_view pat
   const std::optional<Api> api = route ? ApiOf(route->action) : std::nullopt;
   if (api && request.method == "POST") {
     if (!request.gzipped && request.body.size() <= kLargeRequest) {
-      return Infer(service, exchange, route->spec, *api);
+      return InferOnThisLoop(service, exchange, route->spec, *api);
     }
     return service.scheduler.Post(
-        [&service, &exchange, route, api] { Infer(service, exchange, route->spec, *api); },
+        [&service, &exchange, route, api] { Infer(service, exchange, route->spec, *api, nullptr); },
         ResponderFor(exchange));
   }
   RespondWith(ResponderFor(exchange), [&] {

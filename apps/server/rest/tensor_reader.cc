@@ -32,7 +32,12 @@ void TensorReader::Read(JsonCursor& json, int level) {
              Quote(spec_.name));
     }
     list_levels_ = std::max(list_levels_, level + 1);
-    EndList(level, json.ReadArray([&] { Read(json, level + 1); }));
+    int64_t in_runs = 0;
+    const int64_t others = json.ReadArray([&] {
+      if (element_level_ == level + 1) in_runs += ReadRun(json);
+      Read(json, level + 1);
+    });
+    EndList(level, in_runs + others);
     return;
   }
   if (level < list_levels_ || (level <= spec_.ragged_rank && spec_.ragged_rank > 0)) {
@@ -55,6 +60,28 @@ void TensorReader::EndList(int level, int64_t size) {
            size, level, sizes_[level], Quote(spec_.name));
   }
   sizes_[level] = size;
+}
+
+// Nearly all of a request is runs of numbers, which this reads several times as fast as
+// ReadElement. Returns how many there were.
+int64_t TensorReader::ReadRun(JsonCursor& json) {
+  if (spec_.dtype == DType::kFloat32) return ReadRunOf<float, double>(json);
+  if (spec_.dtype == DType::kInt32) return ReadRunOf<int32_t>(json);
+  if (spec_.dtype == DType::kInt64) return ReadRunOf<int64_t>(json);
+  return spec_.dtype == DType::kUInt8 ? ReadRunOf<uint8_t>(json) : 0;
+}
+
+template <typename T, typename Parsed>
+int64_t TensorReader::ReadRunOf(JsonCursor& json) {
+  std::array<T, 64> chunk;
+  for (int64_t count = 0;; count += chunk.size()) {
+    size_t size = 0;
+    for (Parsed value = 0; size < chunk.size() && json.TakeNumberAndComma(value); ++size) {
+      chunk[size] = static_cast<T>(value);
+    }
+    bytes_.append(reinterpret_cast<const char*>(chunk.data()), size * sizeof(T));
+    if (size < chunk.size()) return count + static_cast<int64_t>(size);
+  }
 }
 
 void TensorReader::ReadElement(JsonCursor& json) {

@@ -21,6 +21,8 @@ class TensorReader {
   void ReadWhole(JsonCursor& json) { Read(json, 0); }
   void ReadRow(JsonCursor& json);
 
+  const std::string& name() const { return spec_.name; }
+  bool unread() const { return list_levels_ == 0 && element_level_ < 0; }
   int64_t rows() const { return sizes_[0]; }  // kAnySize until something has been read.
 
   // Adds the tensor, and then the row splits of a ragged one.
@@ -29,6 +31,9 @@ class TensorReader {
  private:
   void Read(JsonCursor& json, int level);
   void EndList(int level, int64_t size);
+  int64_t ReadRun(JsonCursor& json);
+  template <typename T, typename Parsed = T>
+  int64_t ReadRunOf(JsonCursor& json);
   void ReadElement(JsonCursor& json);
   bool AddWord(std::string_view word);
   template <typename T>

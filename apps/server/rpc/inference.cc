@@ -10,7 +10,7 @@ namespace vivace::server {
 namespace {
 
 // The fields of every request, of ModelSpec, and of the responses to Predict, Classify and Regress.
-enum { kRequestSpec = 1, kRequestInput = 2, kOutputFilter = 3 };
+enum { kRequestSpec = 1, kRequestInput = 2, kOutputFilter = 3, kTasks = 1 };
 enum { kName = 1, kVersion = 2, kSignature = 3, kLabel = 4 };
 enum { kResult = 1, kResponseSpec = 2 };
 
@@ -45,7 +45,7 @@ Tensor ReadInput(Proto proto, const TensorSpec& spec, bool is_splits, int64_t ma
 std::vector<Tensor> ReadInputs(Proto request, const Method& method, int64_t max_bytes) {
   const std::vector<TensorSpec>& specs = method.flat_inputs;
   const auto given = request.Map(kRequestInput);
-  if (given.size() != specs.size()) {
+  if (given.size() > specs.size() || given.size() + method.defaults.size() < specs.size()) {
     Refuse(Code::kInvalidArgument, "input size does not match signature: {}!={}. It takes: {}",
            given.size(), specs.size(), NamesOf(specs));
   }
@@ -54,12 +54,21 @@ std::vector<Tensor> ReadInputs(Proto request, const Method& method, int64_t max_
     for (int part = 0; part <= whole.ragged_rank; ++part) {
       const TensorSpec& spec = specs[inputs.size()];
       const auto input = std::ranges::find_if(given, [&](auto& e) { return e.first == spec.name; });
-      if (input == given.end()) {
+      if (input != given.end()) {
+        inputs.push_back(ReadInput(input->second, spec, part > 0, max_bytes));
+      } else if (method.defaults.contains(spec.name)) {
+        inputs.push_back(method.defaults.at(spec.name));
+      } else {
         Refuse(Code::kInvalidArgument, "input {} is missing. The signature takes: {}",
                Quote(spec.name), NamesOf(specs));
       }
-      inputs.push_back(ReadInput(input->second, spec, part > 0, max_bytes));
     }
+  }
+  // Otherwise a misspelt name would quietly get the default.
+  for (const auto& entry : given) {
+    if (std::ranges::count(specs, entry.first, &TensorSpec::name) > 0) continue;
+    Refuse(Code::kInvalidArgument, "input tensor alias not found in signature: {}. It takes: {}",
+           entry.first, NamesOf(specs));
   }
   return inputs;
 }
@@ -119,6 +128,11 @@ Api ApiOfTask(Proto task) {
   Refuse(Code::kUnimplemented, "Unsupported signature method_name: {}", method);
 }
 
+ModelSpec ModelSpecOfTasks(Proto request) {
+  if (!request.Has(kTasks)) Refuse(Code::kInvalidArgument, "Must specify at least one task.");
+  return ModelSpecOf(request.Leading(kTasks));
+}
+
 }  // namespace
 
 ModelSpec ModelSpecOf(Proto request) {
@@ -168,16 +182,20 @@ void DecodeExamples(Proto request, Job& job, const Options& options) {
 }
 
 std::string RunMultiInference(Proto request, const Catalog& catalog, const Options& options) {
-  enum { kTasks = 1, kResults = 1 };
+  return RunTasks(request, catalog.Find(ModelSpecOfTasks(request)), options);
+}
+
+std::string RunTasks(Proto request, std::shared_ptr<const Servable> servable,
+                     const Options& options) {
+  enum { kResults = 1 };
   enum { kResultSpec = 1, kClassification = 2, kRegression = 3 };
-  const std::vector<Proto> tasks = request.Messages(kTasks);
-  if (tasks.empty()) Refuse(Code::kInvalidArgument, "Must specify at least one task.");
-  Job job = {.servable = catalog.Find(ModelSpecOf(tasks[0]))};
+  const std::string model = ModelSpecOfTasks(request).name;
+  Job job = {.servable = std::move(servable)};
   std::set<std::string_view> seen;
   Message response;
-  for (const Proto task : tasks) {
+  for (const Proto task : request.Messages(kTasks)) {
     const std::string_view signature = SignatureOf(task);
-    if (ModelSpecOf(task).name != job.servable->name()) {
+    if (ModelSpecOf(task).name != model) {
       Refuse(Code::kInvalidArgument, "All ModelSpecs in a request must name the same model.");
     }
     if (!seen.insert(signature).second) {

@@ -18,5 +18,8 @@ void DecodeExamples(Proto request, Job& job, const Options& options);  // Classi
 
 // Runs the tasks of a MultiInferenceRequest one after another, and returns the response.
 std::string RunMultiInference(Proto request, const Catalog& catalog, const Options& options);
+// The same on this model, whichever the request names.
+std::string RunTasks(Proto request, std::shared_ptr<const Servable> servable,
+                     const Options& options);
 
 }  // namespace vivace::server

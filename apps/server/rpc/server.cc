@@ -60,6 +60,7 @@ class Call {
   explicit Call(Queue& queue) : queue_(queue) { ++queue.calls; }
 
   void Handle() {
+    if (!share_.Resize(queue_.service.budget, request_.size())) return Finish(Budget::Spent(), {});
     const auto time_left = std::min<Clock::duration>(
         context_.deadline() - std::chrono::system_clock::now(), std::chrono::hours(24));
     HandleRpc(queue_.service,
@@ -88,6 +89,7 @@ class Call {
   grpc::GenericServerAsyncReaderWriter stream_{&context_};
   grpc::ByteBuffer buffer_;
   grpc::Slice request_;
+  Budget::Share share_;
 };
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const Options& options) {
