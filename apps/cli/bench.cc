@@ -13,11 +13,6 @@
 namespace vivace::cli {
 namespace {
 
-struct Workload {
-  int64_t rows;
-  std::vector<Tensor> inputs;
-};
-
 // vivace or a Python, with what has been measured of it.
 struct Contestant {
   Subject subject;
@@ -26,15 +21,10 @@ struct Contestant {
 };
 
 std::vector<Workload> Workloads(const Subject& subject, const BenchOptions& options) {
-  const int64_t fixed = subject.fixed_rows();
-  std::vector<int64_t> sizes = options.batch_sizes;
-  if (sizes.empty()) sizes = {std::max<int64_t>(fixed, 1)};
   std::vector<Workload> workloads;
-  for (const int64_t rows : sizes) {
-    if (fixed > 0 && rows != fixed) {
-      throw UsageError(fmt::format("the model's batch size is fixed at {}", fixed));
-    }
-    workloads.push_back({rows, SampleInputs(subject, options.input, rows)});
+  workloads.reserve(options.batch_sizes.size());
+  for (const int64_t rows : options.batch_sizes) {
+    workloads.push_back(SampleWorkload(subject, options.input, rows));
   }
   return workloads;
 }

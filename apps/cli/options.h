@@ -74,7 +74,7 @@ struct VerifyOptions {
 struct BenchOptions {
   InputOptions input;
   std::vector<std::string> pythons;
-  std::vector<int64_t> batch_sizes;
+  std::vector<int64_t> batch_sizes = {0};  // 0 is as few rows as the model takes.
   std::vector<int> threads;
   std::vector<int> callers = {1};
   int64_t rounds = 15;

@@ -128,7 +128,7 @@ Json ChangeJson(const LayerTime& layer) {
 ProfileFile Measure(const ModelOptions& model, const ProfileOptions& options) {
   const Subject subject(model);
   const std::vector<Tensor> inputs =
-      SampleInputs(subject, options.input, std::max<int64_t>(options.batch_size, 1));
+      SampleWorkload(subject, options.input, options.batch_size).inputs;
   return {model.path, subject.inspector().Profile(Views(inputs), options.seconds, subject.place())};
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/convert.h"
 #include "ops/convolution.h"
+#include "ops/quantized.h"
 #include "ops/recurrent.h"
 #include "runtime/stream.h"
 
@@ -26,11 +27,13 @@ double Rows(const TensorView& tensor) {
 
 double MultiplyAdds(const Node& node, const Frame& frame) {
   const auto size = [&](int input) { return static_cast<double>(frame.input(input).size()); };
-  if (const auto* convolution = node.As<ConvolutionOp>()) {
-    return Rows(convolution->transposed ? frame.input(LinearOp::kX) : frame.output()) *
-           size(LinearOp::kWeights);
-  }
-  if (node.As<DenseOp>()) return Rows(frame.output()) * size(LinearOp::kWeights);
+  // Every weight meets each position of the output or, when transposed, of the input.
+  const auto linear = [&](bool transposed) {
+    return Rows(transposed ? frame.input(LinearOp::kX) : frame.output()) * size(LinearOp::kWeights);
+  };
+  if (const auto* op = node.As<ConvolutionOp>()) return linear(op->transposed);
+  if (const auto* op = node.As<QuantizedConvolutionOp>()) return linear(op->transposed);
+  if (node.As<DenseOp>() || node.As<QuantizedDenseOp>()) return linear(false);
   if (const auto* product = node.As<MatMulOp>()) {
     return static_cast<double>(frame.output().size()) *
            static_cast<double>(frame.input(1).dim(product->transposed.b ? -1 : -2));

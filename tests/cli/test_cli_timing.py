@@ -136,6 +136,11 @@ def test_profiles_count_arithmetic_under_the_users_layer_names():
     assert "words + bidirectional" in repr(profile)
 
 
+@pytest.mark.parametrize("command", ["bench", "profile"])
+def test_refuses_a_batch_size_that_the_model_fixes_otherwise(command):
+    assert "fixed at 1" in failure(command, API / "total.h5", "--batch-size=2", status=2)
+
+
 def test_a_profile_leaves_the_state_alone():
     model = vivace.load(API / "total.h5")
     model.profile([[[5.0]]], seconds=0.001)

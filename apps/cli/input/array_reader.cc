@@ -75,10 +75,7 @@ class ArrayReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> OpenNpy(const InputFile& file) {
-  if (file.specs.size() > 1) {
-    Fail<InputError>("it holds one array, but the inputs are {}. Give each as NAME=FILE.",
-                     NamesOf(file.specs));
-  }
+  file.CheckOneInput();
   return std::make_unique<ArrayReader>(
       std::vector{ArrayRows(NpyArray(Blob::OpenFile(file.path)), file.specs[0])});
 }

@@ -102,10 +102,7 @@ class PictureReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> OpenPicture(const InputFile& file) {
-  if (file.specs.size() > 1) {
-    Fail<InputError>("it holds one input, but the inputs are {}. Give each as NAME=FILE.",
-                     NamesOf(file.specs));
-  }
+  file.CheckOneInput();
   return std::make_unique<PictureReader>(file);
 }
 

@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "base/fail.h"
 #include "input/text_encoder.h"
 #include "options.h"
-#include "vivace/signature.h"
+#include "subject.h"
 
 namespace vivace::cli {
 
@@ -36,6 +37,13 @@ struct InputFile {
   const TextEncoder& encoder;
   // The header of the first of several CSV files, if it gave the order of an input's features.
   std::vector<std::string>& features;
+
+  // For the kinds of file that cannot hold more.
+  void CheckOneInput() const {
+    if (specs.size() == 1) return;
+    Fail<InputError>("it holds one input, but the inputs are {}. Give each as NAME=FILE.",
+                     NamesOf(specs));
+  }
 };
 
 std::unique_ptr<Reader> OpenNpy(const InputFile& file);

@@ -91,6 +91,19 @@ std::vector<Tensor> SampleInputs(const Subject& subject, const InputOptions& opt
   return WithDeclaredTypes(subject.signature(), std::move(batch->tensors));
 }
 
+Workload SampleWorkload(const Subject& subject, const InputOptions& options, int64_t rows) {
+  Workload workload = {1, SampleInputs(subject, options, std::max<int64_t>(rows, 1))};
+  const std::vector<Tensor>& inputs = workload.inputs;
+  if (!inputs.empty() && inputs[0].rank() > 0) {
+    const bool ragged = subject.signature().inputs[0].ragged_rank > 0;
+    workload.rows = ragged ? inputs[1].size() - 1 : inputs[0].dim(0);
+  }
+  if (rows > 0 && rows != workload.rows) {
+    throw UsageError(fmt::format("the model's batch size is fixed at {}", workload.rows));
+  }
+  return workload;
+}
+
 std::vector<Tensor> WithDeclaredTypes(const Signature& signature, std::vector<Tensor> inputs) {
   Tensor* tensor = inputs.data();
   for (const TensorSpec& spec : signature.inputs) {

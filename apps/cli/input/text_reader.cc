@@ -55,10 +55,7 @@ class TextReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> OpenText(const InputFile& file) {
-  if (file.specs.size() > 1) {
-    Fail<InputError>("it holds one input, but the inputs are {}. Give each as NAME=FILE.",
-                     NamesOf(file.specs));
-  }
+  file.CheckOneInput();
   return std::make_unique<TextReader>(file);
 }
 
