@@ -1,35 +1,26 @@
 #include "base/thread_pool.h"
 
-#include <linux/futex.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <csignal>
 #include <exception>
 #include <memory>
 #include <thread>
+#include <vector>
 
 #include "base/cpu_quota.h"
-#include "base/memory.h"
+#include "base/seat.h"
 #include "vivace/watch.h"
 
 namespace vivace {
 namespace {
 
-// Long enough to bridge the gap between the steps of a model or two calls in a loop, since waking a
-// sleeping thread takes tens of microseconds; short enough not to eat a container's quota.
-constexpr auto kSpinTime = std::chrono::microseconds(100);
-
 #if defined(__x86_64__)
-void Pause() { __builtin_ia32_pause(); }
 uint64_t FloatMode() { return __builtin_ia32_stmxcsr(); }
 void SetFloatMode(uint64_t mode) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(mode)); }
 #else
-void Pause() { asm volatile("yield"); }
 uint64_t FloatMode() {
   uint64_t mode = 0;
   asm volatile("mrs %0, fpcr" : "=r"(mode));
@@ -38,62 +29,36 @@ uint64_t FloatMode() {
 void SetFloatMode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
 #endif
 
-// A number that threads can wait on: by spinning at first, then asleep.
-class alignas(kAlignment) Signal {
- public:
-  std::atomic<uint32_t> value = 0;
-
-  void AwaitChangeFrom(uint32_t old) {
-    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-    do {
-      for (int i = 0; i < 32; ++i) {
-        if (value.load() != old) return;
-        Pause();
-      }
-    } while (std::chrono::steady_clock::now() < deadline);
-    ++sleepers_;
-    while (value.load() == old) Futex(FUTEX_WAIT_PRIVATE, old);
-    --sleepers_;
-  }
-
-  // Call after changing `value`.
-  void Wake(int count) {
-    if (sleepers_.load() > 0) Futex(FUTEX_WAKE_PRIVATE, static_cast<uint32_t>(count));
-  }
-
- private:
-  void Futex(int operation, uint32_t argument) {
-    syscall(SYS_futex, &value, operation, argument, nullptr, nullptr, 0);
-  }
-
-  std::atomic<int> sleepers_ = 0;
-};
-
 using Task = FunctionRef<void(int64_t, int)>;
 
-struct Job {
+struct alignas(kAlignment) Job {
   Task run;
   int64_t tasks;
   int threads;
+  Seat* seats = nullptr;
   uint64_t float_mode = FloatMode();
-  std::atomic<int64_t> next_task = 0;
-  std::atomic<int> next_worker = 1;
   std::atomic<bool> failed = false;
   std::exception_ptr failure = nullptr;
 
   void Work(int worker) noexcept {
     try {
-      for (int64_t task = next_task++; task < tasks; task = next_task++) {
-        run(task, worker);
-        Watch::Check();
+      for (int i = 0; i < threads; ++i) {
+        Seat& seat = seats[worker + i - (worker + i < threads ? 0 : threads)];
+        for (int64_t task = seat.TakeTask(i == 0); task >= 0; task = seat.TakeTask(i == 0)) {
+          if (failed.load(std::memory_order_relaxed)) return;
+          run(task, worker);
+          Watch::Check();
+        }
       }
     } catch (...) {
-      next_task = tasks;
       if (!failed.exchange(true)) failure = std::current_exception();
     }
   }
 };
 
+// Each thread keeps its seat, so that from step to step it gets the same part of a tensor, or of
+// the weights, which its cache still holds. The caller has the first.
+//
 // Never destroyed: its threads are detached, and may outlive static destructors.
 class Pool {
  public:
@@ -101,13 +66,18 @@ class Pool {
   bool TryRun(Job& job) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     StartWorkers(job.threads - 1);
-    job_ = &job;
-    ++generation_.value;
-    generation_.Wake(job.threads - 1);
+    job.threads = std::min(job.threads, workers_ + 1);
+    job.seats = seats_.data();
+    for (int i = 0; i < job.threads; ++i) {
+      seats_[i].SetTasks(job.tasks * i / job.threads, job.tasks * (i + 1) / job.threads);
+    }
+    uint32_t sleepers = 0;
+    for (int i = 1; i < job.threads; ++i) {
+      if (seats_[i].Offer(&job)) sleepers |= Seat::Bell::ToneOf(i);
+    }
+    if (sleepers != 0) bell_.Ring(sleepers);
     job.Work(0);
-    // Only workers that have entered the job are waited for. One still waking up finds it gone.
-    job_ = nullptr;
-    while (const uint32_t count = inside_.value.load()) inside_.AwaitChangeFrom(count);
+    for (int i = 1; i < job.threads; ++i) seats_[i].Close();
     busy_.store(false, std::memory_order_release);
     return true;
   }
@@ -122,7 +92,7 @@ class Pool {
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     try {
       for (; workers_ < std::min(wanted, capacity_); ++workers_) {
-        std::thread([this, seen = generation_.value.load()] { Serve(seen); }).detach();
+        std::thread(&Pool::Serve, this, workers_ + 1).detach();
       }
     } catch (const std::exception&) {
       capacity_ = workers_;  // The system gives no more threads: do with these.
@@ -130,29 +100,22 @@ class Pool {
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
-  [[noreturn]] void Serve(uint32_t seen) {
+  [[noreturn]] void Serve(int worker) {
     pthread_setname_np(pthread_self(), "vivace");
+    Seat& seat = seats_[worker];
     while (true) {
-      generation_.AwaitChangeFrom(seen);
-      seen = generation_.value.load();
-      ++inside_.value;
-      if (Job* job = job_.load()) {
-        if (const int worker = job->next_worker++; worker < job->threads) {
-          SetFloatMode(job->float_mode);
-          job->Work(worker);
-        }
-      }
-      --inside_.value;
-      inside_.Wake(1);
+      Job& job = *static_cast<Job*>(seat.AwaitJob(bell_, Seat::Bell::ToneOf(worker)));
+      SetFloatMode(job.float_mode);
+      job.Work(worker);
+      seat.Leave();
     }
   }
 
-  Signal generation_;
-  Signal inside_;
-  std::atomic<Job*> job_ = nullptr;
+  Seat::Bell bell_;
   std::atomic<bool> busy_ = false;
   int workers_ = 0;
   int capacity_ = UsableCpus() - 1;
+  std::vector<Seat> seats_ = std::vector<Seat>(capacity_ + 1);
 };
 
 std::atomic<Pool*> shared_pool = nullptr;
@@ -170,7 +133,7 @@ Pool& SharedPool() {
 }  // namespace
 
 void ParallelFor(int threads, int64_t tasks, Task run) {
-  if (threads > 1 && tasks > 1) {
+  if (threads > 1 && tasks > 1 && tasks <= Seat::kMostTasks) {
     Job job{run, tasks, static_cast<int>(std::min<int64_t>(threads, tasks))};
     if (SharedPool().TryRun(job)) {
       if (job.failure) std::rethrow_exception(job.failure);
