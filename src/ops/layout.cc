@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/copy_rows.h"
 #include "ops/binary.h"
 #include "ops/common.h"
 #include "ops/shape.h"
@@ -72,21 +73,20 @@ void ConcatOp::Evaluate(Frame& frame) const {
   const TensorView& y = frame.output();
   if (y.size() == 0) return;
   const int along = ResolveAxis(axis, y.rank());
-  constexpr int64_t kFewRows = 16;
+
   const AroundAxis around(y.shape(), along);
   const size_t plane = around.inner * SizeOf(y.dtype());
-  std::byte* start = y.bytes();
-  for (int i = 0; i < frame.input_count(); ++i) {
-    const TensorView& part = frame.input(i);
-    const size_t width = part.dim(along) * plane;
-    if (width == SizeOf(y.dtype()) && around.outer > kFewRows) {
-      CopyStrided(y.dtype(), {around.outer}, part.bytes(), {1}, start, {around.length});
-    } else {
-      for (int64_t row = 0; row < around.outer; ++row) {
-        CopyBytes(part.bytes() + row * width, width, start + row * around.length * plane);
-      }
+  // A block of rows at a time, so that every part finds the output still in cache.
+  const int64_t row_bytes = around.length * plane;
+  const int64_t block = std::max<int64_t>((16 << 10) / row_bytes, 1);
+  for (int64_t row = 0; row < around.outer; row += block) {
+    std::byte* start = y.bytes() + row * row_bytes;
+    for (int i = 0; i < frame.input_count(); ++i) {
+      const int64_t width = frame.input(i).dim(along) * plane;
+      CopyRows(frame.input(i).bytes() + row * width, width, start, row_bytes,
+               std::min(block, around.outer - row), width);
+      start += width;
     }
-    start += width;
   }
 }
 

@@ -1,5 +1,8 @@
 #include "ops/resize.h"
 
+#include <algorithm>
+
+#include "base/copy_rows.h"
 #include "ops/common.h"
 #include "ops/shape.h"
 #include "ops/slice.h"
@@ -32,10 +35,12 @@ void ResizeOp::Evaluate(Frame& frame) const {
   }
   for (int64_t i = 0; i < size; ++i) resampler.TapsAt(i, taps + i);
   const size_t line = around.inner * SizeOf(x.dtype());
-  for (int64_t outer = 0; outer < around.outer; ++outer) {
+  const int64_t block = std::max<int64_t>((16 << 10) / (size * line), 8);
+  for (int64_t outer = 0; outer < around.outer; outer += block) {
     for (int64_t i = 0; i < size; ++i) {
-      CopyBytes(x.bytes() + (outer * around.length + taps[i].index) * line, line,
-                y.bytes() + (outer * size + i) * line);
+      CopyRows(x.bytes() + (outer * around.length + taps[i].index) * line, around.length * line,
+               y.bytes() + (outer * size + i) * line, size * line,
+               std::min(block, around.outer - outer), line);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/copy_rows.h"
 #include "base/visit.h"
 
 namespace vivace {
@@ -92,6 +93,18 @@ void ForEachRun(const Shape& shape, std::initializer_list<Strides> operands,
 
 void CopyStrided(DType dtype, const Shape& shape, const std::byte* from,
                  const Strides& from_strides, std::byte* to, const Strides& to_strides) {
+  // Whole rows move as one, so the walk need only cover the axes before them.
+  const int last = shape.size() - 1;
+  if (last > 0 && shape[last] > 1 && from_strides[last] == 1 && to_strides[last] == 1) {
+    const auto element = static_cast<int64_t>(SizeOf(dtype));
+    const int64_t length = shape[last];
+    return ForEachRun(shape.Sub(0, last), {from_strides, to_strides}, [&](const Run& run) {
+      const bool joined = run.step[0] == length && run.step[1] == length;
+      CopyRows(from + run.start[0] * element, run.step[0] * element, to + run.start[1] * element,
+               run.step[1] * element, joined ? 1 : run.count,
+               length * element * (joined ? run.count : 1));
+    });
+  }
   VisitBySize(dtype, [&]<typename T>(T) {
     ForEachRun(shape, {from_strides, to_strides}, [&](const Run& run) {
       const T* source = reinterpret_cast<const T*>(from) + run.start[0];
