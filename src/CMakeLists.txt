@@ -15,7 +15,8 @@ add_subdirectory(kernels/simd)
 add_subdirectory(lite)
 
 # Loops whose speed matters, and which only -O3 vectorises.
-set_source_files_properties(base/convert.cc image/pixels.cc image/resample.cc ops/scatter.cc
+set_source_files_properties(base/convert.cc image/pixels.cc image/resample.cc
+                            kernels/attention.cc ops/scatter.cc
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(runtime/model.cc PROPERTIES COMPILE_DEFINITIONS
                                                         VIVACE_VERSION="${PROJECT_VERSION}")

@@ -9,6 +9,24 @@ namespace {
 
 constexpr int64_t kBlockQueries = 48;
 
+// The edit's operand starts `at` elements in, for these rows of scores.
+void Apply(const Attention::Edit& edit, int64_t at, int64_t rows, int64_t keys, float* scores) {
+  if (edit.arithmetic) {
+    const MatrixView operand = {static_cast<const float*>(edit.operand) + at, edit.strides[2],
+                                edit.strides[3]};
+    return edit.arithmetic->Run({scores, keys, 1}, operand, rows, keys, scores);
+  }
+  const float fill = edit.fill;
+  const uint8_t* kept = static_cast<const uint8_t*>(edit.operand) + at;
+  for (int64_t row = 0; row < rows; ++row, scores += keys, kept += edit.strides[2]) {
+    if (edit.strides[3] == 1) {
+      for (int64_t i = 0; i < keys; ++i) scores[i] = kept[i] != 0 ? scores[i] : fill;
+    } else if (*kept == 0) {
+      std::fill_n(scores, keys, fill);
+    }
+  }
+}
+
 }  // namespace
 
 Attention::Attention(const Sizes& sizes, Isa isa)
@@ -24,7 +42,7 @@ size_t Attention::WorkerBytes() const {
 }
 
 void Attention::Run(const float* queries, const float* keys, const float* values, float* output,
-                    std::byte* scratch, int threads) const {
+                    std::byte* scratch, int threads, std::span<const Edit> edits) const {
   const int64_t tasks = sizes_.batch * sizes_.heads;
   const double work = static_cast<double>(tasks) * sizes_.queries * sizes_.keys *
                       (sizes_.key_features + sizes_.value_features + kWorkPerElement);
@@ -33,14 +51,25 @@ void Attention::Run(const float* queries, const float* keys, const float* values
     const int64_t head = task % sizes_.heads;
     const int64_t query = row * sizes_.queries * sizes_.heads + head;
     const int64_t key = row * sizes_.keys * sizes_.heads + head;
+    const auto weigh = [&](int64_t first, int64_t count, float* scores) {
+      for (const bool after_softmax : {false, true}) {
+        if (after_softmax) softmax_.Run(scores, count, sizes_.keys, scores);
+        for (const Edit& edit : edits) {
+          if (edit.after_softmax != after_softmax) continue;
+          Apply(edit, row * edit.strides[0] + head * edit.strides[1] + first * edit.strides[2],
+                count, sizes_.keys, scores);
+        }
+      }
+    };
     RunHead(queries + query * sizes_.key_features, keys + key * sizes_.key_features,
             values + key * sizes_.value_features, output + query * sizes_.value_features,
-            scratch + worker * WorkerBytes());
+            scratch + worker * WorkerBytes(), weigh);
   });
 }
 
 void Attention::RunHead(const float* queries, const float* keys, const float* values, float* output,
-                        std::byte* scratch) const {
+                        std::byte* scratch,
+                        FunctionRef<void(int64_t, int64_t, float*)> weigh) const {
   const int64_t key_stride = sizes_.heads * sizes_.key_features;
   const int64_t value_stride = sizes_.heads * sizes_.value_features;
   auto* packed_keys = reinterpret_cast<float*>(scratch);
@@ -64,7 +93,7 @@ void Attention::RunHead(const float* queries, const float* keys, const float* va
                linear_, 1);
     };
     multiply(scoring_, queries + first * key_stride, key_stride, packed_keys, scores, sizes_.keys);
-    softmax_.Run(scores, rows, sizes_.keys, scores);
+    weigh(first, rows, scores);
     multiply(mixing_, scores, sizes_.keys, packed_values, output + first * value_stride,
              value_stride);
   }

@@ -2,8 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
+#include "base/function_ref.h"
 #include "kernels/activator.h"
+#include "kernels/elementwise.h"
 #include "kernels/isa.h"
 #include "kernels/product.h"
 #include "kernels/reduction.h"
@@ -24,18 +27,29 @@ class Attention {
     int64_t value_features;
   };
 
+  // A change to the scores, which are [batch, heads, queries, keys]: arithmetic with an array of
+  // floats, or else `fill` wherever an array of bools is false.
+  struct Edit {
+    bool after_softmax;
+    const BinaryKernel* arithmetic;
+    float fill;
+    const void* operand;
+    int64_t strides[4];  // The last is 1 or 0.
+  };
+
   explicit Attention(const Sizes& sizes, Isa isa = ActiveIsa());
 
   size_t ScratchBytes(int threads) const { return threads * WorkerBytes(); }
 
   // `scratch` is aligned to kAlignment.
   void Run(const float* queries, const float* keys, const float* values, float* output,
-           std::byte* scratch, int threads) const;
+           std::byte* scratch, int threads, std::span<const Edit> edits = {}) const;
 
  private:
   size_t WorkerBytes() const;
+  // `weigh(first, count, scores)` turns the scores of some queries into weights.
   void RunHead(const float* queries, const float* keys, const float* values, float* output,
-               std::byte* scratch) const;
+               std::byte* scratch, FunctionRef<void(int64_t, int64_t, float*)> weigh) const;
 
   Sizes sizes_;
   ProductPlan scoring_;

@@ -2,6 +2,7 @@
 #include "ops/layout.h"
 #include "ops/matmul.h"
 #include "ops/normalize.h"
+#include "passes/match.h"
 #include "passes/rules.h"
 
 namespace vivace {
@@ -14,6 +15,37 @@ Value BeforeTranspose(Value value, const Shape& order) {
   return value.node().input(0);
 }
 
+// The scaling and masking between the products and the softmax, found from last to first.
+struct Edits {
+  AttentionOp op;
+  Values operands;
+
+  // Returns the scores as they were before the edits that lead to `scores`.
+  Value Undo(Value scores, bool after_softmax, const Rewriter& rewriter) {
+    while (rewriter.Uses(scores) == 1 && op.edits.size() < AttentionOp::kMostEdits) {
+      const Node& node = scores.node();
+      AttentionOp::Edit edit = {after_softmax};
+      int before = 0;
+      if (node.As<SelectOp>()) {
+        const std::optional<double> fill = UniformValue(node.input(2));
+        if (!fill) break;
+        edit.fill = static_cast<float>(*fill);
+        before = 1;
+      } else {
+        for (const BinaryFn fn : {BinaryFn::kAdd, BinaryFn::kMul, BinaryFn::kDiv}) {
+          if (IsPlain(node, fn)) edit.fn = fn;
+        }
+        if (!edit.fn) break;
+      }
+      if (!SameShape(node.input(before), scores)) break;
+      op.edits.insert(op.edits.begin(), edit);
+      operands.insert(operands.begin(), node.input(1 - before));
+      scores = node.input(before);
+    }
+    return scores;
+  }
+};
+
 }  // namespace
 
 bool FuseAttention(Node& node, Rewriter& rewriter) {
@@ -22,9 +54,11 @@ bool FuseAttention(Node& node, Rewriter& rewriter) {
       node.output().dtype() != DType::kFloat32) {
     return false;
   }
-  const Node* softmax = rewriter.SoleUseOf<SoftmaxOp>(node.input(0));
+  Edits edits;
+  const Node* softmax = rewriter.SoleUseOf<SoftmaxOp>(edits.Undo(node.input(0), true, rewriter));
   if (softmax == nullptr || softmax->As<SoftmaxOp>()->log) return false;
-  const Node* scoring = rewriter.SoleUseOf<MatMulOp>(softmax->input(0));
+  const Node* scoring =
+      rewriter.SoleUseOf<MatMulOp>(edits.Undo(softmax->input(0), false, rewriter));
   if (scoring == nullptr || scoring->As<MatMulOp>()->transposed.a) return false;
 
   const Shape heads_first = {0, 2, 1, 3};
@@ -37,7 +71,8 @@ bool FuseAttention(Node& node, Rewriter& rewriter) {
   for (const int axis : {0, 2}) {
     if (queries.dim(axis) != keys.dim(axis) || keys.dim(axis) != values.dim(axis)) return false;
   }
-  const Value result = RebuildAs(AttentionOp{}, node, {queries, keys, values})[0];
+  edits.operands.insert(edits.operands.begin(), {queries, keys, values});
+  const Value result = RebuildAs(edits.op, node, edits.operands)[0];
   return rewriter.Replace(node.output(), Transpose(result, heads_first));
 }
 

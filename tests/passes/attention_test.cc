@@ -1,3 +1,4 @@
+#include "ops/binary.h"
 #include "ops/layout.h"
 #include "ops/matmul.h"
 #include "ops/normalize.h"
@@ -26,6 +27,31 @@ TEST(AttentionPass, FusesProductsSoftmaxAndTransposes) {
   for (const int64_t queries : {0, 1, 50}) {
     for (const int64_t keys : {0, 1, 5, 67}) {
       twins.Run({Random({2, queries, 3, 7}), Random({2, keys, 3, 19}, 1)});
+    }
+  }
+}
+
+TEST(AttentionPass, TakesInScalesAndMasks) {
+  using Weigh = Value (*)(Value scores, Value bias, Value mask);
+  constexpr Weigh kWays[] = {
+      [](Value scores, Value bias, Value) { return Softmax(scores / 3 + bias); },
+      [](Value scores, Value, Value mask) {
+        return Softmax(Select(mask, scores * 0.5, Scalar(-1e30, scores.dtype())));
+      },
+      [](Value scores, Value bias, Value mask) {
+        return Select(mask, Softmax(scores + bias), Scalar(0, scores.dtype()));
+      }};
+  for (const Weigh weigh : kWays) {
+    for (const Shape& shape : {Shape{2, 1, 1, 21}, {2, 1, 50, 21}, {3, 50, 1}, {21}, {}}) {
+      Twins twins([&](Module&) {
+        const Value q = SwapHeads(Input(DType::kFloat32, Dims{2, 50, 3, 7}));
+        const Value kv = SwapHeads(Input(DType::kFloat32, Dims{2, 21, 3, 7}));
+        const Value bias = Literal(Random(shape, 2));
+        const Value mask = Greater(bias, Scalar(-0.3, bias.dtype()));
+        return Values{SwapHeads(MatMul(weigh(MatMul(q, kv, {.b = true}), bias, mask), kv))};
+      });
+      EXPECT_EQ(twins.Steps(), "Attention");
+      twins.Run({Random({2, 50, 3, 7}), Random({2, 21, 3, 7}, 1)});
     }
   }
 }
