@@ -53,8 +53,8 @@ T Narrow(float x) {
     constexpr int kLowest = std::is_signed_v<T> ? -128 : 0;
     // Raised above zero, where adding a half and truncating rounds.
     const float raised = std::min(255.F, std::max(0.F, x - kLowest));
-    return static_cast<T>(static_cast<int>(raised + 0.5F) +
-                          kLowest);  // NOLINT(bugprone-incorrect-roundings)
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings)
+    return static_cast<T>(static_cast<int>(raised + 0.5F) + kLowest);
   } else {
     return x;
   }

@@ -14,9 +14,9 @@ namespace {
 constexpr int64_t kBlockFloats = 4 << 10;
 // A block has rows enough to pay for bringing the weights into cache.
 constexpr int64_t kFewestRows = 24;
-constexpr int64_t kFewestRowsForLargeWeights = 96;
+constexpr int64_t kFewestRowsForLargeWeights = 60;
 constexpr int64_t kLargeWeights = 32 << 10;
-constexpr int64_t kRowStep = 12;
+constexpr int64_t kRowStep = 6;
 
 class PatchConvolution final : public Convolution {
  public:
@@ -41,7 +41,7 @@ class PatchConvolution final : public Convolution {
 
   size_t ScratchBytes(const Geometry& geometry, int threads) const override {
     if (ReadsInPlace(geometry)) return 0;
-    return threads * BlockBytes(BlockRows(geometry.output_pixels()));
+    return threads * BlockBytes(Blocks(geometry.output_pixels(), threads));
   }
 
   void Run(const Geometry& geometry, const Images& images, std::byte* scratch,
@@ -55,17 +55,16 @@ class PatchConvolution final : public Convolution {
       }
       return;
     }
-    const int64_t rows = BlockRows(pixels);
-    const int64_t blocks = DivideRoundingUp(pixels, rows);
+    const Cut cut = Blocks(pixels, threads);
+    const int64_t blocks = cut.parts();
     const int64_t tasks = blocks * std::ssize(groups_);
     // Threads take whole blocks if there are enough to go round, and otherwise share each one.
     const double work = static_cast<double>(pixels) * depth_ * (outputs_ + kWorkPerElement);
-    const int workers = tasks < 3 * threads ? 1 : ThreadsWorthUsing(work, threads);
+    const int workers = tasks < 2 * threads ? 1 : ThreadsWorthUsing(work, threads);
     ParallelFor(workers, tasks, [&](int64_t task, int worker) {
       const int64_t group = task / blocks;
-      const int64_t first = task % blocks * rows;
-      const Interval block = {first, std::min(first + rows, pixels)};
-      auto* patches = reinterpret_cast<float*>(scratch + worker * BlockBytes(rows));
+      const Interval block = cut[task % blocks];
+      auto* patches = reinterpret_cast<float*>(scratch + worker * BlockBytes(cut));
       Gather(geometry, images.input + group * group_channels_, block, patches);
       Multiply(group, block, patches, patch_stride_, images, workers == 1 ? threads : 1);
     });
@@ -81,9 +80,12 @@ class PatchConvolution final : public Convolution {
            width.before == 0 && width.after() == 0;
   }
 
-  int64_t BlockRows(int64_t pixels) const { return EvenPart(pixels, most_rows_, kRowStep); }
-  size_t BlockBytes(int64_t rows) const {
-    return RoundUp(rows * patch_stride_ * sizeof(float), kAlignment);
+  Cut Blocks(int64_t pixels, int threads) const {
+    const int64_t blocks = DivideRoundingUp(pixels, most_rows_);
+    return {pixels, blocks < 2 * threads ? blocks : RoundUp<int64_t>(blocks, threads), kRowStep};
+  }
+  size_t BlockBytes(const Cut& cut) const {
+    return RoundUp(cut.longest() * patch_stride_ * sizeof(float), kAlignment);
   }
 
   void Gather(const Geometry& geometry, const float* input, Interval block, float* patches) const {

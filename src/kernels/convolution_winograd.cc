@@ -24,18 +24,22 @@ SlidingAxis OutputTiles(const SlidingAxis& axis) {
 // Calls `visit(i, tile)` for a run of tiles, which are numbered over images, rows and columns.
 template <typename Visit>
 void ForEachTile(const SlidingAxis& height, const SlidingAxis& width, int64_t channels,
-                 Interval tiles, const Visit& visit) {
+                 Interval tiles, int threads, const Visit& visit) {
   const int64_t line_size = width.input * channels;
-  for (int64_t i = tiles.first; i < tiles.end;) {
-    const int64_t band = i / width.output;
-    const int64_t y = band % height.output;
-    const int64_t line = band / height.output * height.input + height.InputAt(y);
-    const Interval rows = height.TapsInside(y);
-    for (int64_t x = i % width.output; x < width.output && i < tiles.end; ++x, ++i) {
-      visit(i - tiles.first, WinogradTile{line * line_size + width.InputAt(x) * channels, line_size,
-                                          channels, rows, width.TapsInside(x)});
+  const int64_t work = tiles.size() * channels * kWinogradPlanes * kWorkPerElement;
+  ForEachShare(tiles.size(), 1, static_cast<double>(work), threads, [&](Interval part, int) {
+    for (int64_t i = part.first; i < part.end;) {
+      const int64_t band = (tiles.first + i) / width.output;
+      const int64_t y = band % height.output;
+      const int64_t line = band / height.output * height.input + height.InputAt(y);
+      const Interval rows = height.TapsInside(y);
+      for (int64_t x = (tiles.first + i) % width.output; x < width.output && i < part.end;
+           ++x, ++i) {
+        visit(i, WinogradTile{line * line_size + width.InputAt(x) * channels, line_size, channels,
+                              rows, width.TapsInside(x)});
+      }
     }
-  }
+  });
 }
 
 class WinogradConvolution final : public Convolution {
@@ -74,7 +78,7 @@ class WinogradConvolution final : public Convolution {
         static_cast<double>(tiles) * kWinogradPlanes * (channels_ + kWorkPerElement) * outputs_;
     threads = ThreadsWorthUsing(work, threads);
     // Threads take whole blocks if there are enough to go round, and otherwise share each one.
-    const int workers = blocks < 3 * threads ? 1 : threads;
+    const int workers = blocks < 2 * threads ? 1 : threads;
     ParallelFor(workers, blocks, [&](int64_t i, int worker) {
       RunBlock(geometry, images, {i * size, std::min(i * size + size, tiles)},
                reinterpret_cast<float*>(scratch) + worker * BlockFloats(size),
@@ -100,7 +104,7 @@ class WinogradConvolution final : public Convolution {
     const int64_t input_stride = PlaneStride(tiles.size() * channels_);
     const int64_t sum_stride = PlaneStride(tiles.size() * outputs_);
     float* sums = inputs + kWinogradPlanes * input_stride;
-    ForEachTile(InputTiles(geometry.height), InputTiles(geometry.width), channels_, tiles,
+    ForEachTile(InputTiles(geometry.height), InputTiles(geometry.width), channels_, tiles, threads,
                 [&](int64_t i, const WinogradTile& tile) {
                   loops_->transform_input(tile, images.input, inputs + i * channels_, input_stride);
                 });
@@ -110,7 +114,7 @@ class WinogradConvolution final : public Convolution {
     });
     const WinogradOutput to = {bias_.as<float>(), images.residual, images.output, epilogue_.low(),
                                epilogue_.high()};
-    ForEachTile(OutputTiles(geometry.height), OutputTiles(geometry.width), outputs_, tiles,
+    ForEachTile(OutputTiles(geometry.height), OutputTiles(geometry.width), outputs_, tiles, threads,
                 [&](int64_t i, const WinogradTile& tile) {
                   loops_->transform_output(tile, sums + i * outputs_, sum_stride, to);
                   epilogue_.Finish(to.output + tile.corner, tile.rows.size(),

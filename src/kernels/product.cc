@@ -12,18 +12,17 @@ namespace {
 
 constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 
-// Six rows of this depth take under half of the first-level cache.
-constexpr int64_t kBlockDepth = 640;
-// A block's weights, and its output, each take part of a 512 KiB second-level cache.
+// A block's input, its weights and its output each take part of a 512 KiB second-level cache.
+constexpr int64_t kBlockDepth = 1024;
+constexpr int64_t kBlockInputs = 48 << 10;
 constexpr int64_t kBlockWeights = 48 << 10;
 constexpr int64_t kBlockOutputs = 16 << 10;
-// Multiply-adds in a block: small enough to share out evenly, large enough to hide its set-up.
-constexpr int64_t kBlockWork = 1 << 19;
-// Enough for threads to finish at nearly the same time.
-constexpr int64_t kFewestTasks = 8;
-// Multiples of every tile's height, and of every width in vectors up to four.
-constexpr int64_t kRowStep = 12;
-constexpr int64_t kStripStep = 12;
+// Rows enough that the next weights arrive while these are in use, and the fewest worth a thread.
+constexpr int64_t kBlockRows = 60;
+constexpr int64_t kFewestRows = 12;
+// The height of the usual tile, and the width in vectors of the one for a single row.
+constexpr int64_t kRowStep = 6;
+constexpr int64_t kWidestTile = 8;
 // The weights in one piece of a sweep: half of the first-level cache.
 constexpr int64_t kSweepWeights = 4 << 10;
 
@@ -49,9 +48,7 @@ ProductPlan::ProductPlan(int64_t depth, int64_t columns, Layout layout, Isa isa)
     // An odd number of cache lines, so that the strips of a tile fall in different cache sets.
     weight_stride_ = (DivideRoundingUp(depth * lanes, kLineFloats) | 1) * kLineFloats;
     block_depth_ = EvenPart(depth, kBlockDepth, kLineFloats);
-    const int64_t fitting = kBlockWeights / block_depth_;
-    const int64_t step = (fitting >= kStripStep * lanes ? kStripStep : 4) * lanes;
-    block_columns_ = EvenPart(columns, fitting, step);
+    block_columns_ = EvenPart(columns, kBlockWeights / block_depth_, kWidestTile * lanes);
     sweep_columns_ = depth * columns <= 2 * kSweepWeights
                          ? columns
                          : RoundUp(DivideRoundingUp(kSweepWeights, some_depth), 4 * lanes);
@@ -61,12 +58,12 @@ ProductPlan::ProductPlan(int64_t depth, int64_t columns, Layout layout, Isa isa)
     block_depth_ = some_depth;
     block_columns_ = sweep_columns_ = std::max<int64_t>(columns, 1);
   }
-  // However wide the weights, a block has rows enough to pay for bringing them into cache.
   const int64_t width = RoundUp(block_columns_, lanes);
-  const int64_t rows = std::min(kBlockWork / (block_depth_ * width), kBlockOutputs / width);
-  const bool one_block = block_depth_ >= depth && block_columns_ >= columns;
-  block_rows_ = RoundUp(std::max(rows, (one_block ? 1 : 8) * kRowStep), kRowStep);
-  one_block_rows_ = one_block ? block_rows_ : 0;
+  block_rows_ = std::max(std::min(kBlockInputs / block_depth_, kBlockOutputs / width), kBlockRows);
+  if (block_depth_ >= depth && block_columns_ >= columns) {
+    one_block_rows_ = block_rows_;
+    one_thread_rows_ = std::min<int64_t>(block_rows_, 2 * kLeastShare / (some_depth * width));
+  }
 }
 
 size_t ProductPlan::PackedBytes() const {
@@ -98,25 +95,40 @@ ProductBlock ProductPlan::Columns(const ProductBlock& product, int64_t first, in
 
 void ProductPlan::RunInBlocks(const ProductBlock& product, const Epilogue& epilogue,
                               int threads) const {
-  const int64_t block_rows = EvenPart(product.rows, block_rows_, kRowStep);
-  const int64_t row_blocks = DivideRoundingUp(product.rows, block_rows);
   // With few rows, the time goes to reading the weights.
   const double work = std::max(static_cast<double>(product.rows), 4.0) * depth_ *
                       RoundUp<int64_t>(columns_, loops_->lanes);
+  threads = ThreadsWorthUsing(work, threads);
+  int64_t row_blocks = DivideRoundingUp(product.rows, block_rows_);
   int64_t width = block_columns_;
-  if (layout_ == kStrips && work >= kWorkWorthThreads && product.rows >= kRowStep) {
-    const int64_t share = DivideRoundingUp(columns_, DivideRoundingUp(kFewestTasks, row_blocks));
-    width = std::min(width, RoundUp<int64_t>(share, loops_->tile_strips * loops_->lanes));
+  if (threads > 1 && product.rows >= kRowsSummedInOrder) {
+    // Threads share out rows where they can, as they did in the layer before.
+    const int64_t tasks = TasksFor(work, threads);
+    if (product.rows >= threads * kFewestRows) {
+      row_blocks = std::max(row_blocks, std::min(product.rows / kBlockRows, tasks));
+      row_blocks = RoundUp<int64_t>(row_blocks, threads);
+    }
+    if (layout_ == kStrips) {
+      const int64_t share = DivideRoundingUp(columns_, DivideRoundingUp(tasks, row_blocks));
+      width = std::min(width, RoundUp<int64_t>(share, loops_->tile_strips * loops_->lanes));
+    }
   }
-  const int64_t column_blocks = DivideRoundingUp(columns_, width);
-  // Tasks go down the rows first, so that one block of weights serves many in turn.
-  ParallelFor(ThreadsWorthUsing(work, threads), row_blocks * column_blocks, [&](int64_t task, int) {
-    ProductBlock block = Columns(product, task / row_blocks * width, width);
-    const int64_t row = task % row_blocks * block_rows;
-    block.rows = std::min(block_rows, product.rows - row);
-    block.input += row * block.input_stride;
-    if (block.addend) block.addend += row * block.output_stride;
-    block.output += row * block.output_stride;
+  const Cut rows(product.rows, row_blocks, kRowStep);
+  // A last strip would be slow on its own, so it joins the block before it.
+  const int64_t across = std::max<int64_t>(
+      DivideRoundingUp(columns_ - (layout_ == kStrips ? loops_->lanes : 0), width), 1);
+  ParallelFor(threads, rows.parts() * across, [&](int64_t task, int) {
+    const int64_t first = task % across * width;
+    const bool is_last = task % across == across - 1;
+    ProductBlock block = Columns(product, first, is_last ? columns_ : width);
+    const Interval down = rows[task / across];
+    block.rows = down.size();
+    block.input += down.first * block.input_stride;
+    if (block.addend) block.addend += down.first * block.output_stride;
+    block.output += down.first * block.output_stride;
+    if (columns_ - first - width >= loops_->tile_strips * loops_->lanes) {
+      block.next_weights = Columns(product, first + width, 0).weights;
+    }
     RunInDepthSlices(block);
     epilogue.Finish(block.output, block.rows, block.columns, block.output_stride);
   });
@@ -125,11 +137,13 @@ void ProductPlan::RunInBlocks(const ProductBlock& product, const Epilogue& epilo
 // Partial sums pass from one slice to the next through the output.
 void ProductPlan::RunInDepthSlices(ProductBlock block) const {
   // Rows that fit one tile use each weight once, so there is nothing to keep in cache.
-  while (block.depth > block_depth_ && block.rows > 2) {
+  while (block.depth > block_depth_ && block.rows >= kRowsSummedInOrder) {
     ProductBlock slice = block;
     slice.depth = block_depth_;
     slice.high = std::numeric_limits<float>::infinity();
     slice.low = -slice.high;
+    const bool wide = block.columns >= loops_->tile_strips * loops_->lanes;
+    slice.next_weights = wide ? block.weights + block_depth_ * loops_->lanes : nullptr;
     multiply_(slice);
     block.depth -= block_depth_;
     block.input += block_depth_;

@@ -26,10 +26,11 @@ class ProductPlan {
   size_t PackedBytes() const;
   void Pack(MatrixView weights, float* packed) const;
 
-  // Computes a `product` of any size, whose input is given by a stride. The blocks, and so the
-  // order of each sum, follow from the sizes alone.
+  // Computes a `product` of any size, whose input is given by a stride. See kRowsSummedInOrder.
   void Run(const ProductBlock& product, const Epilogue& epilogue, int threads) const {
-    if (product.rows > one_block_rows_) return RunInBlocks(product, epilogue, threads);
+    if (product.rows > (threads == 1 ? one_block_rows_ : one_thread_rows_)) {
+      return RunInBlocks(product, epilogue, threads);
+    }
     multiply_(product);
     epilogue.Finish(product.output, product.rows, columns_, product.output_stride);
   }
@@ -57,7 +58,9 @@ class ProductPlan {
   int64_t block_depth_;
   int64_t block_columns_;
   int64_t block_rows_;
-  int64_t one_block_rows_;
+  // The most rows that are one block, and that are also not worth sharing.
+  int64_t one_block_rows_ = 0;
+  int64_t one_thread_rows_ = 0;
   int64_t sweep_columns_;
 };
 

@@ -12,6 +12,10 @@ struct MatrixView {
   int64_t column_stride = 1;
 };
 
+// With this many rows, each sum is taken in the order of depth. Results are then the same bits
+// however a product is cut into blocks of that many rows or more.
+inline constexpr int64_t kRowsSummedInOrder = 3;
+
 // output = clamp(bias + addend + input * weights), for a piece small enough to stay in cache.
 struct ProductBlock {
   int64_t rows;
@@ -26,6 +30,8 @@ struct ProductBlock {
   // See ProductLoops for the layouts.
   const float* weights;
   int64_t weight_stride;
+  // Optional: strips as deep as these, which this thread will want next and may fetch ahead.
+  const float* next_weights = nullptr;
 
   const float* bias = nullptr;    // Optional. Padded to whole vectors.
   const float* addend = nullptr;  // Optional. Laid out like the output, and may be the output.

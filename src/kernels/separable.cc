@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
+#include "kernels/product_loops.h"
 #include "kernels/split.h"
 
 namespace vivace {
@@ -10,8 +12,8 @@ namespace {
 
 // A band's wide tensors take part of the second-level cache, unless it would then have too few
 // pixels to pay for reading the weights.
-constexpr int64_t kBandFloats = 40 << 10;
-constexpr int64_t kFewestPixels = 72;
+constexpr int64_t kBandFloats = 32 << 10;
+constexpr int64_t kFewestPixels = 64;
 
 int64_t InputLine(const Stage& stage) { return stage.geometry.width.input * stage.channels; }
 int64_t OutputLine(const Stage& stage) { return stage.geometry.width.output * stage.outputs; }
@@ -20,6 +22,8 @@ int64_t OutputLine(const Stage& stage) { return stage.geometry.width.output * st
 Geometry Part(const Stage& stage, Interval lines) {
   return {1, {}, stage.geometry.height.Part(lines), stage.geometry.width};
 }
+
+int64_t& LastTask(std::byte* scratch) { return *reinterpret_cast<int64_t*>(scratch); }
 
 double Work(const Stage& stage, int64_t per_output) {
   return static_cast<double>(stage.geometry.output_pixels()) * stage.outputs * per_output;
@@ -30,45 +34,53 @@ double Work(const Stage& stage, int64_t per_output) {
 SeparableBlock::SeparableBlock(const Stage& expand, const Stage& depthwise, const Stage& project,
                                int threads)
     : expand_(expand), depthwise_(depthwise), project_(project) {
+  CutIntoBands(threads);
   const SlidingAxis& height = depthwise.geometry.height;
-  const int64_t floats = InputLine(depthwise) * height.stride + OutputLine(depthwise);
-  const int64_t lines = std::max(kBandFloats / floats,
-                                 DivideRoundingUp(kFewestPixels, depthwise.geometry.width.output));
-  // An even number of bands, so that two threads have equal shares.
-  bands_ = std::max<int64_t>(height.output / lines, 1);
-  band_lines_ = DivideRoundingUp(height.output, bands_ > 1 ? RoundUp<int64_t>(bands_, 2) : 1);
-  bands_ = DivideRoundingUp(height.output, band_lines_);
-
-  const double work = Work(expand, expand.geometry.taps() * expand.channels) +
-                      Work(depthwise, 2 * depthwise.geometry.taps()) +
-                      Work(project, project.channels);
-  // Threads take whole bands if there are enough to go round, and otherwise share each stage.
-  const int64_t all_bands = bands_ * depthwise.geometry.batch;
-  workers_ = static_cast<int>(std::min<int64_t>(ThreadsWorthUsing(work, threads), all_bands));
-  if (2 * workers_ <= threads) workers_ = 1;
-  inner_threads_ = workers_ == 1 ? threads : 1;
-
   if (expand.kernel) {
-    const int64_t most = std::min((band_lines_ - 1) * height.stride + height.span(), height.input);
+    const int64_t most =
+        std::min((bands_.longest() - 1) * height.stride + height.span(), height.input);
     expanded_bytes_ = RoundUp(most * InputLine(depthwise) * sizeof(float), kAlignment);
   }
   if (project.kernel) {
-    filtered_bytes_ = RoundUp(band_lines_ * OutputLine(depthwise) * sizeof(float), kAlignment);
+    filtered_bytes_ = RoundUp(bands_.longest() * OutputLine(depthwise) * sizeof(float), kAlignment);
   }
-  worker_bytes_ = expanded_bytes_ + filtered_bytes_ + RoundUp(StageScratchBytes(), kAlignment);
+  worker_bytes_ =
+      kAlignment + expanded_bytes_ + filtered_bytes_ + RoundUp(StageScratchBytes(), kAlignment);
 }
 
-// The lines of output in a band.
-Interval SeparableBlock::Band(int64_t index) const {
-  return {index * band_lines_,
-          std::min((index + 1) * band_lines_, depthwise_.geometry.height.output)};
+void SeparableBlock::CutIntoBands(int threads) {
+  const Geometry& geometry = depthwise_.geometry;
+  const int64_t height = geometry.height.output;
+  const int64_t floats = InputLine(depthwise_) * geometry.height.stride + OutputLine(depthwise_);
+  const int64_t fewest = DivideRoundingUp(kFewestPixels, geometry.width.output);
+  int64_t lines = std::max(kBandFloats / floats, fewest);
+
+  // Threads take whole bands if there are enough to go round, and otherwise share each stage. Lines
+  // too short to be summed in order must be cut in the same places for any number of threads.
+  const bool in_order = std::min(geometry.width.input, geometry.width.output) >= kRowsSummedInOrder;
+  workers_ = 1;
+  if (in_order && geometry.batch * std::max<int64_t>(height / fewest, 1) >= threads) {
+    const double work = Work(expand_, expand_.geometry.taps() * expand_.channels) +
+                        Work(depthwise_, 2 * geometry.taps()) + Work(project_, project_.channels);
+    workers_ = ThreadsWorthUsing(work, threads);
+    inner_threads_ = 1;
+    if (workers_ > 1) {
+      lines = std::clamp(geometry.batch * height / TasksFor(work, workers_), fewest, lines);
+    }
+  } else {
+    inner_threads_ = threads;
+    if (in_order && threads > 1) lines = height;
+  }
+  int64_t count = std::max<int64_t>(height / lines, 1);
+  if (geometry.batch == 1 && count > workers_) count -= count % workers_;  // Equal shares.
+  bands_ = Cut(height, count, 1);
 }
 
-// The expanded lines that a band reads, and the one before it does not.
-Interval SeparableBlock::FreshLines(int64_t index) const {
+// The expanded lines that a band reads, less those of the band before if it continues from that.
+Interval SeparableBlock::FreshLines(int64_t index, bool continues) const {
   const SlidingAxis& height = depthwise_.geometry.height;
-  Interval lines = height.InputsOf(Band(index));
-  if (index > 0) lines.first = std::max(lines.first, height.InputsOf(Band(index - 1)).end);
+  Interval lines = height.InputsOf(bands_[index]);
+  if (continues) lines.first = std::max(lines.first, height.InputsOf(bands_[index - 1]).end);
   return lines;
 }
 
@@ -79,23 +91,25 @@ size_t SeparableBlock::StageScratchBytes() const {
     if (stage.kernel == nullptr || lines.size() == 0) return;
     bytes = std::max(bytes, stage.kernel->ScratchBytes(Part(stage, lines), inner_threads_));
   };
-  for (int64_t index = 0; index < bands_; ++index) {
-    fit(expand_, FreshLines(index));
-    fit(depthwise_, Band(index));
+  for (int64_t index = 0; index < bands_.parts(); ++index) {
+    fit(expand_, FreshLines(index, index > 0));
+    if (workers_ > 1) fit(expand_, FreshLines(index, false));
+    fit(depthwise_, bands_[index]);
   }
   return bytes;
 }
 
-// Turns the expanded lines of the band before this one into this one's.
-void SeparableBlock::Expand(int64_t index, const float* input, std::byte* scratch) const {
+// Makes the expanded lines of a band, keeping those that it shares with the band before.
+void SeparableBlock::Expand(int64_t index, bool continues, const float* input,
+                            std::byte* scratch) const {
   const SlidingAxis& height = depthwise_.geometry.height;
   const int64_t line = InputLine(depthwise_);
-  const int64_t first = height.InputsOf(Band(index)).first;
-  const Interval fresh = FreshLines(index);
+  const int64_t first = height.InputsOf(bands_[index]).first;
+  const Interval fresh = FreshLines(index, continues);
   auto* expanded = reinterpret_cast<float*>(scratch);
   const int64_t kept = fresh.first - first;
   if (kept > 0) {
-    const int64_t dropped = first - height.InputsOf(Band(index - 1)).first;
+    const int64_t dropped = first - height.InputsOf(bands_[index - 1]).first;
     std::memmove(expanded, expanded + dropped * line, kept * line * sizeof(float));
   }
   if (fresh.size() == 0) return;
@@ -104,50 +118,40 @@ void SeparableBlock::Expand(int64_t index, const float* input, std::byte* scratc
                       scratch + expanded_bytes_ + filtered_bytes_, inner_threads_);
 }
 
-void SeparableBlock::RunBands(int64_t image, Interval bands, const Images& images,
-                              std::byte* scratch) const {
+// Tasks number the bands of all the images.
+void SeparableBlock::RunBand(int64_t task, const Images& images, std::byte* scratch) const {
+  const int64_t image = task / bands_.parts();
+  const int64_t index = task % bands_.parts();
+  const bool continues = std::exchange(LastTask(scratch), task) == task - 1 && index > 0;
+  scratch += kAlignment;
+
   const SlidingAxis& height = depthwise_.geometry.height;
   const Stage& first = expand_.kernel ? expand_ : depthwise_;
   const Stage& last = project_.kernel ? project_ : depthwise_;
   const float* input = images.input + image * first.geometry.height.input * InputLine(first);
+  const Interval lines = bands_[index];
+  const int64_t at = (image * height.output + lines.first) * OutputLine(last);
+  Images band = {reinterpret_cast<float*>(scratch),
+                 images.residual ? images.residual + at : nullptr, images.output + at};
   if (expand_.kernel) {
-    // Lines shared with earlier bands are made just as those make them, so that no bit depends on
-    // where a thread starts.
-    int64_t index = bands.first;
-    while (FreshLines(index).first > height.InputsOf(Band(bands.first)).first) --index;
-    for (; index < bands.first; ++index) Expand(index, input, scratch);
+    Expand(index, continues, input, scratch);
+  } else {
+    band.input = input + height.InputsOf(lines).first * InputLine(depthwise_);
   }
-  auto* filtered = reinterpret_cast<float*>(scratch + expanded_bytes_);
   std::byte* spare = scratch + expanded_bytes_ + filtered_bytes_;
-  for (int64_t index = bands.first; index < bands.end; ++index) {
-    const Interval lines = Band(index);
-    const int64_t at = (image * height.output + lines.first) * OutputLine(last);
-    Images band = {reinterpret_cast<float*>(scratch),
-                   images.residual ? images.residual + at : nullptr, images.output + at};
-    if (expand_.kernel) {
-      Expand(index, input, scratch);
-    } else {
-      band.input = input + height.InputsOf(lines).first * InputLine(depthwise_);
-    }
-    if (project_.kernel) {
-      depthwise_.kernel->Run(Part(depthwise_, lines), {band.input, nullptr, filtered}, spare,
-                             inner_threads_);
-      band.input = filtered;
-    }
-    last.kernel->Run(Part(last, lines), band, spare, inner_threads_);
+  if (project_.kernel) {
+    auto* filtered = reinterpret_cast<float*>(scratch + expanded_bytes_);
+    depthwise_.kernel->Run(Part(depthwise_, lines), {band.input, nullptr, filtered}, spare,
+                           inner_threads_);
+    band.input = filtered;
   }
+  last.kernel->Run(Part(last, lines), band, spare, inner_threads_);
 }
 
 void SeparableBlock::Run(const Images& images, std::byte* scratch) const {
-  const int64_t all_bands = bands_ * depthwise_.geometry.batch;
-  ParallelFor(workers_, workers_, [&](int64_t share, int worker) {
-    const int64_t end = all_bands * (share + 1) / workers_;
-    for (int64_t next = all_bands * share / workers_; next < end;) {
-      const int64_t image = next / bands_;
-      const Interval bands = {next % bands_, std::min(end - image * bands_, bands_)};
-      RunBands(image, bands, images, scratch + worker * worker_bytes_);
-      next += bands.size();
-    }
+  for (int worker = 0; worker < workers_; ++worker) LastTask(scratch + worker * worker_bytes_) = -1;
+  ParallelFor(workers_, bands_.parts() * depthwise_.geometry.batch, [&](int64_t task, int worker) {
+    RunBand(task, images, scratch + worker * worker_bytes_);
   });
 }
 

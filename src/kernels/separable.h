@@ -5,6 +5,7 @@
 
 #include "kernels/convolution.h"
 #include "kernels/geometry.h"
+#include "kernels/split.h"
 
 namespace vivace {
 
@@ -30,20 +31,21 @@ class SeparableBlock {
   void Run(const Images& images, std::byte* scratch) const;
 
  private:
-  Interval Band(int64_t index) const;
-  Interval FreshLines(int64_t index) const;
+  void CutIntoBands(int threads);
+
+  Interval FreshLines(int64_t index, bool continues) const;
   size_t StageScratchBytes() const;
-  void Expand(int64_t index, const float* input, std::byte* scratch) const;
-  void RunBands(int64_t image, Interval bands, const Images& images, std::byte* scratch) const;
+  void Expand(int64_t index, bool continues, const float* input, std::byte* scratch) const;
+  void RunBand(int64_t task, const Images& images, std::byte* scratch) const;
 
   Stage expand_;
   Stage depthwise_;
   Stage project_;
-  int64_t band_lines_;
-  int64_t bands_;  // In an image.
+  Cut bands_{1, 1, 1};  // The lines of an image's output.
   int workers_;
   int inner_threads_;
-  // A worker's scratch: the lines before the depthwise stage, those after it, and the stages' own.
+  // A worker's scratch: the number of its last task, the lines before the depthwise stage, those
+  // after it, and the stages' own.
   size_t expanded_bytes_ = 0;
   size_t filtered_bytes_ = 0;
   size_t worker_bytes_;

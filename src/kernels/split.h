@@ -1,22 +1,51 @@
 #pragma once
 
+// How kernels cut their work into tasks, and how many threads they give it.
+
 #include <algorithm>
 #include <cstdint>
 
 #include "base/memory.h"
 #include "base/thread_pool.h"
+#include "kernels/geometry.h"
 
 namespace vivace {
 
-// Work is estimated in the multiply-adds that a matrix product would do in the same time. This is
-// some 50 microseconds, below which handing work to another thread gains little.
-inline constexpr double kWorkWorthThreads = 2.5e6;
+// Work is estimated in the multiply-adds that a matrix product would do in the same time, some
+// 50,000 to a microsecond. A thread is given this much at least.
+inline constexpr double kLeastShare = 150e3;
 
-// What one element costs a loop that streams through memory.
+// What one element costs a loop that streams through memory, and what a vector instruction costs.
 inline constexpr int64_t kWorkPerElement = 16;
+inline constexpr int64_t kWorkPerInstruction = 5;
 
+// Tasks enough that threads finish together even if one has a slower core, but none so short that
+// moving its data to another core would cost more than it saves.
+inline int64_t TasksFor(double work, int threads) {
+  constexpr double kMostEach = 8;
+  return threads *
+         static_cast<int64_t>(std::clamp(work / threads / (2 * kLeastShare), 1.0, kMostEach));
+}
+
+// Marks one call of a model on this thread. Waking the pool takes tens of microseconds, but handing
+// it work while it is awake takes one. So short steps are shared only within a long call.
+class CallScope {
+ public:
+  // `work` is what the call before this one could have shared. It is updated at the end.
+  explicit CallScope(double& work);
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope();
+
+ private:
+  double& work_;
+};
+
+int ThreadsWorthUsingInCall(double work, int threads);
+
+// From 1 to `threads`. Within one call, the same arguments give the same answer.
 inline int ThreadsWorthUsing(double work, int threads) {
-  return work < kWorkWorthThreads ? 1 : threads;
+  return threads == 1 || work < 2 * kLeastShare ? 1 : ThreadsWorthUsingInCall(work, threads);
 }
 
 // How many streamed elements one output of a depthwise convolution or a pool is worth.
@@ -28,6 +57,42 @@ inline int64_t EvenPart(int64_t total, int64_t limit, int64_t step) {
   return parts <= 1 ? std::max<int64_t>(total, 1) : RoundUp(DivideRoundingUp(total, parts), step);
 }
 
+// Items in nearly equal parts, which start at multiples of `step`. No part is shorter than a step
+// unless the whole is, so there may be fewer parts than asked for.
+class Cut {
+ public:
+  Cut(int64_t items, int64_t parts, int64_t step)
+      : items_(items),
+        step_(step),
+        parts_(std::max<int64_t>(std::min(parts, items / step), 1)),
+        short_(items / step / parts_),
+        long_parts_(items / step % parts_) {}
+
+  int64_t parts() const { return parts_; }
+  int64_t longest() const { return (short_ + (long_parts_ > 0 ? 1 : 0)) * step_ + items_ % step_; }
+  Interval operator[](int64_t i) const { return {Start(i), Start(i + 1)}; }
+
+ private:
+  int64_t Start(int64_t i) const {
+    return i == parts_ ? items_ : (i * short_ + i * long_parts_ / parts_) * step_;
+  }
+
+  int64_t items_;
+  int64_t step_;
+  int64_t parts_;
+  int64_t short_;
+  int64_t long_parts_;
+};
+
+// Calls `run(part, worker)` for intervals that cover `items`, and start at multiples of `step`.
+template <typename Run>
+void ForEachShare(int64_t items, int64_t step, double work, int threads, const Run& run) {
+  threads = ThreadsWorthUsing(work, threads);
+  if (threads == 1) return run(Interval{0, items}, 0);
+  const Cut cut(items, TasksFor(work, threads), step);
+  ParallelFor(threads, cut.parts(), [&](int64_t task, int worker) { run(cut[task], worker); });
+}
+
 // Calls `run(first, count)` for pieces that cover `items` items of `elements_each` elements, on as
 // many threads as pay. A piece is small enough that a second pass finds it in cache.
 template <typename Run>
@@ -36,10 +101,11 @@ void ForEachPiece(int64_t items, int64_t elements_each, int threads, const Run& 
   const int64_t elements = items * elements_each;
   if (elements == 0) return;
   if (elements <= kPieceElements) return run(int64_t{0}, items);
-  const int64_t step = DivideRoundingUp(kPieceElements, elements_each);
-  ParallelFor(ThreadsWorthUsing(static_cast<double>(elements) * kWorkPerElement, threads),
-              DivideRoundingUp(items, step),
-              [&](int64_t task, int) { run(task * step, std::min(step, items - task * step)); });
+  threads = ThreadsWorthUsing(static_cast<double>(elements) * kWorkPerElement, threads);
+  const Cut cut(items, RoundUp<int64_t>(DivideRoundingUp(elements, kPieceElements), threads),
+                elements_each == 1 ? kAlignment : 1);
+  ParallelFor(threads, cut.parts(),
+              [&](int64_t task, int) { run(cut[task].first, cut[task].size()); });
 }
 
 }  // namespace vivace

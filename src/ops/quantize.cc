@@ -55,6 +55,16 @@ uint64_t Digest(const std::vector<T>& values) {
   return Fingerprint64({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
 }
 
+Value EmitDequantize(Value x, const Quantization& quantization, bool dynamic_range) {
+  if (!IsInteger(x.dtype())) Fail<InputError>("it takes integers, not {}", x.dtype());
+  const Quantization checked = Checked(quantization, x);
+  // This keeps the builder from folding small weights into floats.
+  if (x.literal() != nullptr && !x.info().quantization) {
+    x.info().quantization = std::make_shared<const Quantization>(checked);
+  }
+  return Emit(DequantizeOp{{{}, checked}, dynamic_range}, {x}, DType::kFloat32);
+}
+
 }  // namespace
 
 std::string ToString(const Quantization& quantization) {
@@ -84,7 +94,9 @@ void QuantizeOp::Evaluate(Frame& frame) const {
   });
 }
 
-std::string DequantizeOp::Attributes() const { return ToString(quantization); }
+std::string DequantizeOp::Attributes() const {
+  return ToString(quantization) + (dynamic_range ? ", dynamic_range" : "");
+}
 
 void DequantizeOp::Evaluate(Frame& frame) const {
   const TensorView& x = frame.input(0);
@@ -110,13 +122,11 @@ Value Quantize(Value x, DType dtype, const Quantization& quantization) {
 }
 
 Value Dequantize(Value x, const Quantization& quantization) {
-  if (!IsInteger(x.dtype())) Fail<InputError>("it takes integers, not {}", x.dtype());
-  const Quantization checked = Checked(quantization, x);
-  // This keeps the builder from folding small weights into floats.
-  if (x.literal() != nullptr && !x.info().quantization) {
-    x.info().quantization = std::make_shared<const Quantization>(checked);
-  }
-  return Emit(DequantizeOp{{{}, checked}}, {x}, DType::kFloat32);
+  return EmitDequantize(x, quantization, false);
+}
+
+Value DequantizeDynamic(Value weights, const Quantization& quantization) {
+  return EmitDequantize(weights, quantization, true);
 }
 
 }  // namespace vivace

@@ -17,6 +17,9 @@ Value Quantize(Value x, DType dtype, const Quantization& quantization);
 // scale * (x - zero_point), as float32. `x` is an integer.
 Value Dequantize(Value x, const Quantization& quantization);
 
+// The same for the weights of a dynamic-range op, which is free to round its other operand.
+Value DequantizeDynamic(Value weights, const Quantization& quantization);
+
 // What the two ops share. There are as many zero points as scales, at least one. If there is just
 // one, the axis is 0 and means nothing; otherwise it is not negative. Scales are finite and not
 // negative, and those of a QuantizeOp are positive.
@@ -38,6 +41,7 @@ struct QuantizeOp : QuantizationOp {
 
 struct DequantizeOp : QuantizationOp {
   static constexpr OpTraits kTraits = {.name = "Dequantize"};
+  bool dynamic_range = false;
 
   std::string Attributes() const;
   void Evaluate(Frame& frame) const;

@@ -48,7 +48,8 @@ struct QuantizedLinearOp {
 struct QuantizedDenseOp : QuantizedLinearOp {
   static constexpr OpTraits kTraits = {.name = "QuantizedDense"};
 
-  static void Infer(Inference& shapes);
+  static Dims ProductDims(Inference& shapes);
+  static void Infer(Inference& shapes) { InferResult(shapes, ProductDims(shapes)); }
   void Evaluate(Frame& frame) const;
 };
 

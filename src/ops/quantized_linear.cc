@@ -68,13 +68,13 @@ void QuantizedLinearOp::InferResult(Inference& shapes, const Dims& dims) {
 
 bool QuantizedLinearOp::KeepsRowsApart(const Node& node) { return WorksWithinRows(node, -1); }
 
-void QuantizedDenseOp::Infer(Inference& shapes) {
+Dims QuantizedDenseOp::ProductDims(Inference& shapes) {
   const Dims weights = shapes.Ranked(kWeights, 2, "the matrix of weights");
   Dims dims = Dims::Filled(std::max(shapes.dims(kX).size(), 1), Dim());
   dims.back() = weights[1];
   dims = shapes.Expect(kX, dims, "the input");
   dims.back() = weights[0];
-  InferResult(shapes, dims);
+  return dims;
 }
 
 void QuantizedDenseOp::Evaluate(Frame& frame) const {

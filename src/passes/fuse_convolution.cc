@@ -74,13 +74,7 @@ bool IsDepthwise(const Node& node) {
   return IsStage(node) && node.input(LinearOp::kWeights).size(2) == 1 && node.input(0).size(3) > 1;
 }
 
-bool IsPointwise(const Node& node) {
-  if (!IsStage(node)) return false;
-  const Window& window = node.As<ConvolutionOp>()->window;
-  const Value weights = node.input(LinearOp::kWeights);
-  return weights.size(0) * weights.size(1) == 1 && window.strides == Shape{1, 1} &&
-         (window.same || (window.before == Shape{0, 0} && window.after == Shape{0, 0}));
-}
+bool IsPointwise(const Node& node) { return IsStage(node) && IsPointwiseConvolution(node); }
 
 // A first layer, whose few channels make it cheap to run on a few lines at a time.
 bool IsStem(const Node& node) { return IsStage(node) && node.input(0).size(3) <= 4; }
@@ -133,15 +127,14 @@ bool FuseSeparable(Node& node, Rewriter& rewriter) {
   const auto* started = before.As<SeparableOp>();
   if (before.input(started ? int{SeparableOp::kResidual} : int{LinearOp::kResidual})) return false;
   Block block;
+  const bool large = OutgrowsCache(node.input(0));
   if (started && !started->stages[SeparableOp::kProject] && IsPointwise(node)) {
     block = {*started, before.inputs};
     block.Add(SeparableOp::kProject, node);
-  } else if (!OutgrowsCache(node.input(0))) {
-    return false;
-  } else if (IsDepthwise(before) && IsPointwise(node)) {
+  } else if (large && IsDepthwise(before) && IsPointwise(node)) {
     block.Add(SeparableOp::kDepthwise, before);
     block.Add(SeparableOp::kProject, node);
-  } else if ((IsPointwise(before) || IsStem(before)) && IsDepthwise(node)) {
+  } else if (large && (IsPointwise(before) || IsStem(before)) && IsDepthwise(node)) {
     block.Add(SeparableOp::kExpand, before);
     block.Add(SeparableOp::kDepthwise, node);
   } else {

@@ -5,6 +5,7 @@
 #include "base/convert.h"
 #include "eval/constants.h"
 #include "graph/builder.h"
+#include "ops/convolution.h"
 #include "ops/layout.h"
 #include "ops/shape.h"
 
@@ -59,6 +60,18 @@ bool IsPerChannel(Value operand, Value x) {
 Value AsChannels(Value operand, Value x) {
   const Value vector = operand.rank() == 1 ? operand : Reshape(operand, {-1});
   return vector.dim(0) == x.dim(-1) ? vector : BroadcastTo(vector, Ints({x.size(-1)}));
+}
+
+bool IsPointwiseConvolution(const Node& node) {
+  const auto* op = node.As<ConvolutionOp>();
+  const std::optional<Shape> filter = op ? node.input(op->kWeights).shape() : std::nullopt;
+  if (!filter || op->transposed) return false;
+  const Window& window = op->window;
+  for (int axis = 0; axis < window.strides.size(); ++axis) {
+    const bool padded = !window.same && (window.before[axis] != 0 || window.after[axis] != 0);
+    if ((*filter)[axis] != 1 || window.strides[axis] != 1 || padded) return false;
+  }
+  return true;
 }
 
 }  // namespace vivace

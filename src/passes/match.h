@@ -29,4 +29,7 @@ inline bool SameShape(Value a, Value b) { return a.ranked() && b.ranked() && a.d
 bool IsPerChannel(Value operand, Value x);
 Value AsChannels(Value operand, Value x);
 
+// Whether a node is a convolution that only multiplies each pixel by its weights.
+bool IsPointwiseConvolution(const Node& node);
+
 }  // namespace vivace

@@ -26,8 +26,8 @@ constexpr Rewriter::Rule kFuse[] = {
     JoinDirections,      FuseEmbedding,
 };
 
-// This joins convolutions once each has taken in all that it can.
-constexpr Rewriter::Rule kJoin[] = {FuseSeparable};
+// These wait until each product and convolution has taken in all that it can.
+constexpr Rewriter::Rule kJoin[] = {MakeDynamicDense, FuseSeparable};
 
 }  // namespace
 

@@ -15,48 +15,6 @@
 namespace vivace {
 namespace {
 
-// Constant bytes, with one zero point. If there are several scales they run along `axis`.
-struct Weights {
-  Value bytes;
-  Quantization quantization;
-};
-
-// Where an axis of `from` is in a view of it, if it is still there.
-std::optional<int> AxisInView(const Shape& from, int axis, const Shape& view) {
-  for (int i = 0; i < view.size(); ++i) {
-    if (view[i] == from[axis] && SizeBetween(view, 0, i) == SizeBetween(from, 0, axis)) return i;
-  }
-  return std::nullopt;
-}
-
-// The bytes that `real` was dequantized from, with the same transposes and views applied.
-std::optional<Weights> FindWeights(Value real, int depth_left = 8) {
-  const Node& node = real.node();
-  if (!real.is_constant() || !real.shape() || ElementCount(*real.shape()) == 0) return std::nullopt;
-  if (const auto* op = node.As<DequantizeOp>()) {
-    const std::vector<int64_t>& zeros = op->quantization.zero_points;
-    const DType dtype = node.input(0).dtype();
-    const bool fits = IsByte(dtype) && InRange(zeros[0], dtype) &&
-                      std::ranges::count(zeros, zeros[0]) == std::ssize(zeros);
-    return fits ? std::optional(Weights{node.input(0), op->quantization}) : std::nullopt;
-  }
-  const auto* transpose = node.As<TransposeOp>();
-  if (depth_left == 0 || (!transpose && !node.op->traits().is_view)) return std::nullopt;
-  std::optional<Weights> weights = FindWeights(node.input(0), depth_left - 1);
-  if (!weights) return std::nullopt;
-  if (int& axis = weights->quantization.axis; weights->quantization.scales.size() > 1) {
-    const std::optional<int> moved =
-        transpose ? std::ranges::find(transpose->order, axis) - transpose->order.begin()
-                  : AxisInView(*node.input(0).shape(), axis, *real.shape());
-    if (!moved) return std::nullopt;
-    axis = *moved;
-  }
-  Values inputs = node.inputs;
-  inputs[0] = weights->bytes;
-  weights->bytes = Builder::Current().AddNode(node.op, inputs, {inputs[0].dtype()})[0];
-  return weights;
-}
-
 // Whatever the input. The weights have the outputs on their first axis.
 bool SumsFitInt32(Value weights, int zero) {
   constexpr int64_t kMostWeight = INT32_MAX / 255;
@@ -82,7 +40,7 @@ struct Linear {
 std::optional<Linear> FindLinear(const Node& node, int output_axis, Value bias,
                                  const ResultScale& result) {
   const std::optional<ByteOperand> x = FindByteOperand(node.input(0));
-  const std::optional<Weights> weights = x ? FindWeights(node.input(1)) : std::nullopt;
+  const std::optional<ByteConstant> weights = x ? FindByteConstant(node.input(1)) : std::nullopt;
   if (!weights) return std::nullopt;
   std::vector<float> scales = weights->quantization.scales;
   if (scales.size() > 1 && weights->quantization.axis != output_axis) return std::nullopt;

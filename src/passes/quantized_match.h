@@ -16,6 +16,15 @@ struct ByteOperand {
 // What `real` was dequantized from.
 std::optional<ByteOperand> FindByteOperand(Value real);
 
+// Constant bytes, with one zero point. If there are several scales they run along their axis.
+struct ByteConstant {
+  Value bytes;
+  Quantization quantization;
+  bool dynamic_range;
+};
+// The bytes that `real` was dequantized from, with the same transposes and views applied.
+std::optional<ByteConstant> FindByteConstant(Value real, int depth_left = 8);
+
 struct ByteResult {
   Value real;  // Nothing else uses it.
   ResultScale scale;

@@ -22,6 +22,8 @@ bool MakeQuantizedMaximum(Node& node, Rewriter& rewriter);
 bool DropByteBound(Node& node, Rewriter& rewriter);
 bool MakeQuantizedResize(Node& node, Rewriter& rewriter);
 bool QuantizeBeforeConcat(Node& node, Rewriter& rewriter);
+// A fused product of floats with dynamic-range weights keeps those as bytes.
+bool MakeDynamicDense(Node& node, Rewriter& rewriter);
 
 // fuse_linear.cc: what follows a product or a convolution becomes part of it.
 bool MakeDense(Node& node, Rewriter& rewriter);

@@ -12,7 +12,7 @@ constexpr KernelMaker kMakers[] = {
     MakeReduceKernel,     MakeConvolutionKernel,    MakePoolKernel,
     MakeByteKernel,       MakeQuantizedDenseKernel, MakeQuantizedConvolutionKernel,
     MakeSeparableKernel,  MakePreluKernel,          MakeUnaryKernel,
-    MakeResizeKernel,     MakeAttentionKernel,
+    MakeResizeKernel,     MakeAttentionKernel,      MakeDynamicDenseKernel,
 };
 
 class ReferenceKernel final : public Kernel {

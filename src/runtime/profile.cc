@@ -6,9 +6,12 @@
 #include <deque>
 
 #include "base/convert.h"
+#include "kernels/split.h"
 #include "ops/convolution.h"
+#include "ops/dynamic_dense.h"
 #include "ops/quantized.h"
 #include "ops/recurrent.h"
+#include "ops/separable.h"
 #include "runtime/stream.h"
 
 namespace vivace {
@@ -25,6 +28,22 @@ double Rows(const TensorView& tensor) {
   return static_cast<double>(ElementCount(tensor.shape().Sub(0, tensor.rank() - 1)));
 }
 
+double MultiplyAdds(const SeparableOp& op, const Frame& frame) {
+  Shape image = frame.input(SeparableOp::kX).shape();
+  double total = 0;
+  for (int i = 0; i < SeparableOp::kStages; ++i) {
+    if (!op.stages[i]) continue;
+    const TensorView& filter = frame.input(SeparableOp::WeightsOf(i));
+    for (const int axis : {0, 1}) {
+      image[1 + axis] =
+          op.stages[i]->window.OutputSize(axis, image[1 + axis], filter.dim(axis)).value();
+    }
+    total +=
+        static_cast<double>(image[0] * image[1] * image[2]) * static_cast<double>(filter.size());
+  }
+  return total;
+}
+
 double MultiplyAdds(const Node& node, const Frame& frame) {
   const auto size = [&](int input) { return static_cast<double>(frame.input(input).size()); };
   // Every weight meets each position of the output or, when transposed, of the input.
@@ -33,7 +52,10 @@ double MultiplyAdds(const Node& node, const Frame& frame) {
   };
   if (const auto* op = node.As<ConvolutionOp>()) return linear(op->transposed);
   if (const auto* op = node.As<QuantizedConvolutionOp>()) return linear(op->transposed);
-  if (node.As<DenseOp>() || node.As<QuantizedDenseOp>()) return linear(false);
+  if (node.As<DenseOp>() || node.As<QuantizedDenseOp>() || node.As<DynamicDenseOp>()) {
+    return linear(false);
+  }
+  if (const auto* block = node.As<SeparableOp>()) return MultiplyAdds(*block, frame);
   if (const auto* product = node.As<MatMulOp>()) {
     return static_cast<double>(frame.output().size()) *
            static_cast<double>(frame.input(1).dim(product->transposed.b ? -1 : -2));
@@ -129,7 +151,9 @@ std::vector<Step> Profile(const Engine& engine, int signature, std::span<const T
   Workspace workspace{.state = State(engine.module().variables), .threads = engine.threads()};
   Executor executor(program, workspace);
   executor.Bind(views);
+  double shareable_work = 0;
   const auto call = [&] {
+    const CallScope scope(shareable_work);
     workspace.text.Clear();
     executor.RunBound(views);
     workspace.state.Rollback();

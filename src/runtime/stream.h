@@ -56,6 +56,7 @@ class Stream {
   Use use_;
   bool has_state_;
   Workspace workspace_;
+  double shareable_work_ = 0;  // Of the last call.
 
   bool pinned_ = false;
   uint64_t snapshot_number_ = 0;

@@ -196,10 +196,12 @@ TEST_P(ConvolutionTest, LargeImagesAreSharedBetweenThreads) {
 
 TEST_P(ConvolutionTest, BandsGiveWhatTheirStagesGiveInTurn) {
   constexpr int64_t kWide = 67;
-  for (const AxisSizes& height : {AxisSizes{23, 3, 1, 1, 1, 1}, AxisSizes{30, 5, 2, 1, 1, 2},
-                                  AxisSizes{25, 3, 1, 6, 15, 15}, AxisSizes{31, 2, 4}}) {
-    const Geometry middle = Plane(3, height, {150, 3, 1, 1, 1, 1});
-    Stage stages[] = {{nullptr, Plane(3, {height.input, 3, 1, 1, 1, 1}, {150}), 2, kWide},
+  for (const AxisSizes& height :
+       {AxisSizes{23, 3, 1, 1, 1, 1}, AxisSizes{30, 5, 2, 1, 1, 2}, AxisSizes{25, 3, 1, 6, 15, 15},
+        AxisSizes{31, 2, 4}, AxisSizes{900, 3}, AxisSizes{7, 3}}) {
+    const int64_t width = height.input == 900 ? 2 : height.input == 7 ? 9 : 150;
+    const Geometry middle = Plane(3, height, {width, 3, 1, 1, 1, 1});
+    Stage stages[] = {{nullptr, Plane(3, {height.input, 3, 1, 1, 1, 1}, {width}), 2, kWide},
                       {nullptr, middle, kWide, kWide},
                       {nullptr, Plane(3, {middle.height.output}, {middle.width.output}), kWide, 5}};
     const Floats x = Random(middle.input_pixels() * 2);
@@ -233,7 +235,7 @@ TEST_P(ConvolutionTest, BandsGiveWhatTheirStagesGiveInTurn) {
     };
     const Floats y = run(1);
     EXPECT_TRUE(Near(y, Doubles(results[2].begin(), results[2].end()), 1e-5));
-    EXPECT_TRUE(SameBits(y, run(7)));
+    for (const int threads : {2, 7}) EXPECT_TRUE(SameBits(y, run(threads)));
   }
 }
 

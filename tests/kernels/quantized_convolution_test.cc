@@ -70,7 +70,8 @@ class QuantizedConvolutionTest : public ByteKernelTest {
                                layer.depth,
                                layer.groups,
                                RandomCoding(),
-                               RandomRange()};
+                               RandomRange(),
+                               geometry.output_pixels()};
     Doubles expected = PlainSums(layer, filter, x);
     double largest = 1;
     for (const double sum : expected) largest = std::max(largest, std::abs(sum));
@@ -119,6 +120,7 @@ TEST_P(QuantizedConvolutionTest, SharesLargeProductsByRowsOrByColumns) {
   CheckGeneral({Rows(700), 70, 50});
   CheckGeneral({Rows(13), 600, 330});
   CheckGeneral({Rows(20), 20001, 3});
+  for (const int64_t columns : {99, 160}) CheckGeneral({Rows(49), 671, columns});
 }
 
 TEST_P(QuantizedConvolutionTest, NeverSaturatesAProduct) {

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "kernels/quantized/dynamic.h"
 #include "ops/binary.h"
 #include "ops/convolution.h"
 #include "ops/layout.h"
@@ -131,6 +132,30 @@ TEST(QuantizedGroups, HaveReferenceLoopsThatComputeTheSame) {
     const TensorView inputs[] = {x};
     ExpectClose(Stream(integers, Stream::kOwned).Run(0, inputs)[0], Twins(build).Run({x})[0]);
   }
+}
+
+TEST(DynamicRangeWeights, StayBytesOnlyIfTheOpMayRoundItsInput) {
+  const auto check = [](const Shape& shape, auto dequantize, std::string_view steps) {
+    Twins twins([&](Module&) {
+      const Value x = Input(kFloat32, Dims{Dim(), 3, shape[shape.size() - 2]});
+      const Value weights = dequantize(Literal(RandomBytes(kInt8, shape)), {{1.0F / 128}, {0}});
+      const Value y = shape.size() == 2 ? MatMul(x, weights) : Convolve(x, weights, {});
+      return Values{Relu(y + Bias(shape.back()) + x)};
+    });
+    EXPECT_EQ(twins.Steps(), steps);
+    // Steps of 1/32767 are what the kernel rounds to, so it loses nothing.
+    const Tensor x = Random({2, 3, shape.back()});
+    for (int64_t i = 0; i < x.size(); ++i) {
+      x.data<float>()[i] =
+          i % shape.back() == 0 ? 1 : std::round(x.data<float>()[i] * 32767) / 32767;
+    }
+    twins.Run({x});
+  };
+  check({70, 70}, DequantizeDynamic, DynamicProduct::kBeatsFloat ? "DynamicDense" : "Dense");
+  check({1, 70, 70}, DequantizeDynamic,
+        DynamicProduct::kBeatsFloat ? "DynamicDense" : "Convolution");
+  check({70, 70}, Dequantize, "Dense");
+  check({8, 8}, DequantizeDynamic, "Dense");
 }
 
 TEST(QuantizedGroups, StayInFloatIfASumCouldOverflow) {

@@ -52,7 +52,7 @@ nb::tuple DescribeSignatures(const Engine& engine) {
 }
 
 // `convert` makes a plain array of a weight that is not one.
-void SetWeights(Engine& engine, nb::list weights, const nb::callable& convert) {
+void SetWeights(Engine& engine, const nb::list& weights, const nb::callable& convert) {
   std::vector<TensorView> views(weights.size());
   for (size_t i = 0; i < views.size(); ++i) {
     if (ViewOfArray(weights[i].ptr(), views[i])) continue;

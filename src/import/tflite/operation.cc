@@ -113,7 +113,7 @@ Value Operation::Weights(int input, const Shape& order) const {
     weights = Cast(weights, DType::kInt8);
     std::ranges::fill(quantization.zero_points, 0);
   }
-  return Dequantize(weights, quantization);
+  return (IsFloat(OutputType()) ? DequantizeDynamic : Dequantize)(weights, quantization);
 }
 
 Value Operation::AddBias(Value y, int input, int x, int weights) const {

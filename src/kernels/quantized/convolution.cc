@@ -78,7 +78,7 @@ QuantizedConvolution::QuantizedConvolution(const ByteFilter& filter, Isa isa)
   ByteWeights weights = filter.weights;
   groups_.reserve(filter.groups);
   for (int64_t group = 0; group < filter.groups; ++group) {
-    groups_.emplace_back(weights, patch, columns, filter.input, filter.range, isa);
+    groups_.emplace_back(weights, patch, columns, filter.input, filter.range, isa, filter.pixels);
     weights.data += columns * patch;
     weights.scales += columns;
     weights.offsets += columns;

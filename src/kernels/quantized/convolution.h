@@ -23,6 +23,7 @@ struct ByteFilter {
   int64_t groups;  // The input has groups * depth channels.
   ByteCoding input;
   ByteRange range;
+  int64_t pixels = 0;  // In one image of the output, if that is known at load.
 };
 
 // Any filter, as a product for each group with the patches of the input.

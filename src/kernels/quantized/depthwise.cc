@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "kernels/quantized/convolution.h"
-#include "kernels/quantized/shares.h"
+#include "kernels/split.h"
 
 namespace vivace {
 namespace {
@@ -80,10 +80,9 @@ void QuantizedDepthwise::Run(const Geometry& geometry, const uint8_t* x, uint8_t
   }
   const double vectors = static_cast<double>(geometry.output_pixels()) *
                          DivideRoundingUp<int64_t>(channels_, loops_->lanes);
-  const int shares = SharesOf(vectors * static_cast<double>(2 * geometry.taps() + 8), threads);
-  ForEachShare(geometry.output_lines(), 1, shares, [&](int64_t first, int64_t end, int) {
-    RunLines(geometry, {first, end}, x, padding, y);
-  });
+  const double work = vectors * static_cast<double>(2 * geometry.taps() + 8) * kWorkPerInstruction;
+  ForEachShare(geometry.output_lines(), 1, work, threads,
+               [&](Interval lines, int) { RunLines(geometry, lines, x, padding, y); });
 }
 
 void QuantizedDepthwise::RunLines(const Geometry& geometry, Interval lines, const uint8_t* x,

@@ -2,7 +2,7 @@
 
 #include "base/function_ref.h"
 #include "base/memory.h"
-#include "kernels/quantized/shares.h"
+#include "kernels/split.h"
 
 namespace vivace {
 namespace {
@@ -10,10 +10,9 @@ namespace {
 // An element costs each of these loops about one vector instruction.
 template <typename Run>
 void ForEachPart(int64_t items, int64_t elements_each, int threads, const Run& run) {
-  const int shares =
-      threads == 1 ? 1 : SharesOf(static_cast<double>(items) * elements_each, threads);
-  ForEachShare(items, elements_each == 1 ? kAlignment : 1, shares,
-               [&](int64_t first, int64_t end, int) { run(first, end - first); });
+  const double work = static_cast<double>(items) * elements_each * kWorkPerInstruction;
+  ForEachShare(items, elements_each == 1 ? kAlignment : 1, work, threads,
+               [&](Interval part, int) { run(part.first, part.size()); });
 }
 
 // Covers the output with runs of windows that have one shape.

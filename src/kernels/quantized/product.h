@@ -5,6 +5,7 @@
 
 #include "base/function_ref.h"
 #include "base/memory.h"
+#include "kernels/geometry.h"
 #include "kernels/quantized/product_loops.h"
 
 namespace vivace {
@@ -34,12 +35,13 @@ class Panel {
 // int32. Immutable, so threads may share one.
 class QuantizedProduct {
  public:
-  // Copies the weights, which are [columns, depth]. Neither size is 0.
+  // Copies the weights, which are [columns, depth]. Neither size is 0. `rows` is how many a call is
+  // expected to have, or 0 if that is not known.
   QuantizedProduct(const ByteWeights& weights, int64_t depth, int64_t columns, ByteCoding input,
-                   ByteRange range, Isa isa = ActiveIsa());
+                   ByteRange range, Isa isa = ActiveIsa(), int64_t rows = 0);
 
   int64_t columns() const { return columns_; }
-  size_t ScratchBytes(int threads) const { return threads * PanelBytes(); }
+  size_t ScratchBytes(int threads) const { return threads * WorkerBytes(); }
 
   // From [rows, depth] to [rows, columns].
   void Run(const uint8_t* x, int64_t rows, uint8_t* y, std::byte* scratch, int threads = 1) const;
@@ -51,8 +53,13 @@ class QuantizedProduct {
 
  private:
   int64_t PanelBytes() const { return block_rows_ * panel_stride_; }
-  ByteProductBlock Columns(int64_t first, int64_t end, uint8_t* y, int64_t y_stride) const;
-  void RunRows(Fill fill, int64_t first, int64_t end, ByteProductBlock block,
+  int64_t WorkerBytes() const;
+  int64_t StripWords() const { return loops_->lanes * (kStripHeader + words_); }
+  int64_t StoredBytes() const;
+  void Narrow(const uint32_t* strip, std::byte* stored) const;
+  void Widen(const std::byte* stored, uint32_t* strip) const;
+  void Multiply(ByteProductBlock block, int64_t column) const;
+  void RunRows(Fill fill, Interval rows, Interval columns, uint8_t* y, int64_t y_stride,
                std::byte* panel) const;
 
   const ByteProductLoops* loops_;
@@ -64,6 +71,9 @@ class QuantizedProduct {
   int64_t words_;
   int64_t panel_stride_;
   int64_t block_rows_;
+  // Large weights that would be int16 are kept as bytes, if a call has rows enough to pay for
+  // widening a few strips at a time. That halves their memory.
+  bool narrowed_;
   Buffer strips_;
 };
 

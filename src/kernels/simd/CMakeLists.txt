@@ -7,7 +7,7 @@ file(GLOB simd_sources CONFIGURE_DEPENDS *.cc)
 # `isa` is an enumerator of Isa. A second argument names the Highway target.
 function(vivace_simd_target isa)
   add_library(simd_${isa} OBJECT ${simd_sources})
-  target_include_directories(simd_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(simd_${isa} PRIVATE ../..)
   target_compile_definitions(simd_${isa} PRIVATE VIVACE_ISA=${isa})
   if(ARGN)
     target_compile_definitions(simd_${isa} PRIVATE HWY_BASELINE_TARGETS=${ARGN})

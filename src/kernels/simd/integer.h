@@ -168,6 +168,22 @@ VIVACE_INLINE Bits DotPairsAt(Bits sum, Bits a, const uint32_t* b) {
 #endif
 }
 
+// Two int8 for each lane, as a pair of int16.
+VIVACE_INLINE Bits LoadWidened(const int8_t* from) {
+#if VIVACE_HIGHWAY
+  const hn::ScalableTag<int16_t> wide;
+  return As<Bits>(hn::PromoteTo(wide, hn::LoadU(hn::Rebind<int8_t, decltype(wide)>(), from)).raw);
+#else
+  return As<Bits>(__builtin_convertvector(LoadAs<VectorOf<int8_t, 2 * kLanes>::Type>(from),
+                                          VectorOf<int16_t, 2 * kLanes>::Type));
+#endif
+}
+
+// Lanes that fit an int16.
+VIVACE_INLINE void StoreAsShorts(Bits x, int16_t* to) {
+  StoreAs(__builtin_convertvector(As<Ints>(x), VectorOf<int16_t, kLanes>::Type), to);
+}
+
 // Plain SSE2 has no byte shuffle.
 #if defined(__x86_64__)
 inline constexpr bool kShufflesBytes = kIsa != Isa::kBaseline;

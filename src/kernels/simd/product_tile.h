@@ -8,6 +8,10 @@
 
 VIVACE_SIMD_BEGIN
 
+VIVACE_INLINE const float* InputRow(const ProductBlock& block, int64_t row) {
+  return block.input_rows ? block.input_rows[row] : block.input + row * block.input_stride;
+}
+
 // The tile whose corner is at `row` and `column`. Its last vector has the lanes of `last`.
 template <int kRows, int kVectors, typename Lanes>
 VIVACE_INLINE void StartTile(const ProductBlock& block, int64_t row, int64_t column, Lanes last,

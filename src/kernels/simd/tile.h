@@ -2,6 +2,8 @@
 
 // The innermost loop of every matrix product.
 
+#include <bit>
+
 #include "kernels/simd/vector.h"
 
 VIVACE_SIMD_BEGIN
@@ -29,6 +31,46 @@ struct Tile {
       VIVACE_UNROLL for (int p = 1; p < kPhases; ++p) Add(others[p - 1]);
     }
     for (; k < depth; ++k) Step(rows, k, strips, strip_stride);
+  }
+
+  // The same in the order of depth, for a depth above zero. Meanwhile it fetches kFetchedPerStep
+  // bytes for each step, from `ahead` on, into the second-level cache.
+  //
+  // One index, counting up to zero, serves every address. That keeps the loop short, which matters
+  // when the core's decoder is shared with another thread.
+  static constexpr int kFetchedPerStep = std::min<int>(std::bit_floor(1U * kVectors * kLanes), 64);
+  VIVACE_INLINE void AccumulateInOrder(const float* const (&rows)[kRows], int64_t depth,
+                                       const float* strips, int64_t strip_stride,
+                                       const float* ahead) {
+    const auto end = [&](const float* start, int64_t floats) VIVACE_LAMBDA {
+      return Opaque(reinterpret_cast<const char*>(start + depth * floats));
+    };
+    const auto at = [](const char* bytes)
+                        VIVACE_LAMBDA { return reinterpret_cast<const float*>(bytes); };
+    constexpr int kAheadStep = kFetchedPerStep / sizeof(float);
+    const char* ahead_end = end(ahead, kAheadStep);
+    const char* row_ends[kRows];
+    const char* strip_ends[kVectors];
+    VIVACE_UNROLL for (int r = 0; r < kRows; ++r) row_ends[r] = end(rows[r], 1);
+    VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
+      strip_ends[v] = end(strips + v * strip_stride, kStep);
+    }
+    int64_t i = -depth * int64_t{sizeof(float)};
+    do {
+      asm("" : "+r"(i));
+      __builtin_prefetch(ahead_end + i * kAheadStep, 0, 2);
+      Vec weights[kVectors];
+      VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
+        weights[v] = Load(at(strip_ends[v] + i * kStep));
+      }
+      VIVACE_UNROLL for (int r = 0; r < kRows; ++r) {
+        const Vec x = Splat(*at(row_ends[r] + i));
+        VIVACE_UNROLL for (int v = 0; v < kVectors; ++v) {
+          sums[r][v] = MulAdd(x, weights[v], sums[r][v]);
+        }
+      }
+      i += sizeof(float);
+    } while (i != 0);
   }
 
   template <typename Visit>

@@ -24,8 +24,10 @@ Shape KnownSizes(const Dims& dims) {
 class PackedConvolution {
  public:
   PackedConvolution(const ConvolutionOp& op, const Dims& x, const Dims& y, const Tensor& weights,
-                    const Tensor& bias)
+                    const Tensor& bias, bool may_turn)
       : op_(op), filter_shape_(weights.shape()) {
+    const Geometry known = GeometryFor(KnownSizes(x), KnownSizes(y));
+    turned_ = may_turn && x.size() == 4 && known.width.input == 1 && known.width.IsPointwise();
     const int64_t channels = x.back().value();
     const Filter filter = {.weights = weights.data<float>(),
                            .bias = bias.data<float>(),
@@ -40,8 +42,10 @@ class PackedConvolution {
   const Convolution& kernel() const { return *kernel_; }
 
   Geometry GeometryFor(const Shape& x, const Shape& y) const {
-    return op_.transposed ? GeometryOf(op_.window, filter_shape_, y, x)
-                          : GeometryOf(op_.window, filter_shape_, x, y);
+    Geometry geometry = op_.transposed ? GeometryOf(op_.window, filter_shape_, y, x)
+                                       : GeometryOf(op_.window, filter_shape_, x, y);
+    if (turned_) std::swap(geometry.height, geometry.width);
+    return geometry;
   }
 
   // As a stage of a separable block. Turns `shape` from that of its input to that of its output.
@@ -57,6 +61,7 @@ class PackedConvolution {
  private:
   ConvolutionOp op_;
   Shape filter_shape_;
+  bool turned_ = false;  // An image one pixel wide is run as one line, which kernels are tuned for.
   std::unique_ptr<Convolution> kernel_;
 };
 
@@ -89,7 +94,7 @@ class SeparableStep final : public Kernel {
       if (!op.stages[i]) continue;
       const Dims y = op.ResultOf(i, x, node.input(op.WeightsOf(i)).dims());
       stages_[i].emplace(*op.stages[i], x, y, constants.Take(op.WeightsOf(i)),
-                         constants.Take(op.BiasOf(i)));
+                         constants.Take(op.BiasOf(i)), false);
       x = y;
     }
   }
@@ -144,7 +149,7 @@ std::unique_ptr<Kernel> MakeConvolutionKernel(const Node& node, Constants& const
   }
   return std::make_unique<ConvolutionStep>(PackedConvolution(*op, x.dims(), node.output().dims(),
                                                              constants.Take(op->kWeights),
-                                                             constants.Take(op->kBias)));
+                                                             constants.Take(op->kBias), true));
 }
 
 std::unique_ptr<Kernel> MakeSeparableKernel(const Node& node, Constants& constants) {

@@ -18,6 +18,7 @@ std::unique_ptr<Kernel> MakePoolKernel(const Node& node, Constants& constants);
 // quantized_linear.cc and quantized_elementwise.cc
 std::unique_ptr<Kernel> MakeQuantizedDenseKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeQuantizedConvolutionKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeDynamicDenseKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeByteKernel(const Node& node, Constants& constants);
 
 // recurrent.cc

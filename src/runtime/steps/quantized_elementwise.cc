@@ -1,5 +1,5 @@
 #include "kernels/quantized/elementwise.h"
-#include "kernels/quantized/shares.h"
+#include "kernels/split.h"
 #include "ops/common.h"
 #include "ops/quantize.h"
 #include "runtime/steps/broadcast.h"
@@ -98,9 +98,9 @@ std::unique_ptr<Kernel> ResizeStep(const QuantizedResizeOp& op) {
     const AroundAxis around(x.shape(), ResolveAxis(op.resize.axis, x.rank()));
     const int64_t size = y.dim(op.resize.axis);
     const Resampler resampler(op.resize.sampling, around.length, size);
-    const int shares = SharesOf(static_cast<double>(y.size()), frame.threads());
-    ForEachShare(around.outer * size, 1, shares, [&](int64_t first, int64_t end, int) {
-      for (int64_t line = first; line < end; ++line) {
+    const double work = static_cast<double>(y.size()) * kWorkPerInstruction;
+    ForEachShare(around.outer * size, 1, work, frame.threads(), [&](Interval part, int) {
+      for (int64_t line = part.first; line < part.end; ++line) {
         Tap taps[2] = {};
         resampler.TapsAt(line % size, taps);
         const float* lines = x.data<float>() + line / size * around.length * around.inner;

@@ -1,7 +1,9 @@
 #include <vector>
 
 #include "kernels/quantized/convolution.h"
+#include "kernels/quantized/dynamic.h"
 #include "ops/common.h"
+#include "ops/dynamic_dense.h"
 #include "runtime/steps/geometry.h"
 #include "runtime/steps/makers.h"
 #include "runtime/steps/quantized.h"
@@ -54,6 +56,26 @@ class DenseStep final : public Kernel {
   QuantizedProduct product_;
 };
 
+class DynamicDenseStep final : public Kernel {
+ public:
+  DynamicDenseStep(const Tensor& weights, const Tensor& scales, const Tensor& bias,
+                   const Activation& activation)
+      : product_(weights.data<int8_t>(), weights.dim(1), weights.dim(0), scales.data<float>(),
+                 bias.data<float>(), activation) {}
+
+  std::string_view name() const override { return "dynamic-range product"; }
+
+  void Run(Frame& frame) const override {
+    const TensorView& x = frame.input(DynamicDenseOp::kX);
+    product_.Run(x.data<float>(), SizeBetween(x.shape(), 0, x.rank() - 1),
+                 frame.in<float>(DynamicDenseOp::kResidual), frame.out<float>(),
+                 frame.Scratch(product_.ScratchBytes(frame.threads())), frame.threads());
+  }
+
+ private:
+  DynamicProduct product_;
+};
+
 template <typename Convolution>
 class ConvolutionStep final : public Kernel {
  public:
@@ -94,10 +116,19 @@ std::unique_ptr<Kernel> MakeQuantizedDenseKernel(const Node& node, Constants& co
                        CodingOf(node.input(0), op->x_zero), RangeOf(op->result)));
 }
 
+std::unique_ptr<Kernel> MakeDynamicDenseKernel(const Node& node, Constants& constants) {
+  const auto* op = node.As<DynamicDenseOp>();
+  if (op == nullptr) return nullptr;
+  return std::make_unique<DynamicDenseStep>(constants.Take(op->kWeights),
+                                            constants.Take(op->kScales), constants.Take(op->kBias),
+                                            op->activation);
+}
+
 std::unique_ptr<Kernel> MakeQuantizedConvolutionKernel(const Node& node, Constants& constants) {
   const auto* op = node.As<QuantizedConvolutionOp>();
   if (op == nullptr) return nullptr;
   const LinearConstants linear(node, *op, constants);
+  const Dim pixels = node.output().ranked() ? Product(node.output().dims().Sub(1, 3)) : Dim();
   const ByteFilter filter = {.weights = linear.weights(),
                              .outputs = linear.shape()[0],
                              .height = linear.shape()[1],
@@ -105,7 +136,8 @@ std::unique_ptr<Kernel> MakeQuantizedConvolutionKernel(const Node& node, Constan
                              .depth = linear.shape()[3],
                              .groups = op->groups,
                              .input = CodingOf(node.input(0), op->x_zero),
-                             .range = RangeOf(op->result)};
+                             .range = RangeOf(op->result),
+                             .pixels = pixels.known() ? pixels.value() : 0};
   const auto step = [&]<typename T>(std::string_view name, T convolution) {
     return std::make_unique<ConvolutionStep<T>>(name, *op, filter, std::move(convolution));
   };

@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include "kernels/harness.h"
+#include "kernels/quantized/dynamic.h"
+
+namespace vivace {
+namespace {
+
+class DynamicProductTest : public KernelTest {
+ protected:
+  void Check(const Floats& x, const Guarded<int8_t>& weights, int64_t depth,
+             const Activation& activation, double tolerance) {
+    const int64_t rows = x.size() / depth;
+    const int64_t columns = weights.size() / depth;
+    SCOPED_TRACE(fmt::format("{} x {} x {}", rows, depth, columns));
+    const Floats scales = Random(columns, 1.0 / 128 / std::sqrt(depth));
+    const Floats bias = Random(columns);
+    const Floats residual = Random(rows * columns);
+    const bool adds = RandomBelow(2) == 0;
+    Doubles expected;
+    for (int64_t i = 0; i < rows * columns; ++i) {
+      double sum = 0;
+      for (int64_t k = 0; k < depth; ++k) {
+        sum += double{x[i / columns * depth + k]} * weights[i % columns * depth + k];
+      }
+      sum = std::isfinite(sum) ? sum * scales[i % columns] : kNan;
+      expected.push_back(activation(sum + (adds ? bias[i % columns] + residual[i] : 0)));
+    }
+    const DynamicProduct product(weights.data(), depth, columns, scales.data(),
+                                 adds ? bias.data() : nullptr, activation, isa());
+    const auto run = [&](int threads) {
+      Floats y(rows * columns);
+      product.Run(x.data(), rows, adds ? residual.data() : nullptr, y.data(),
+                  Guarded<std::byte>(product.ScratchBytes(threads)).data(), threads);
+      return y;
+    };
+    const Floats y = run(1);
+    EXPECT_TRUE(Near(y, expected, tolerance));
+    EXPECT_TRUE(SameBits(y, run(3)));
+  }
+
+  Guarded<int8_t> RandomWeights(int64_t count) {
+    Guarded<int8_t> weights(count);
+    for (int8_t& weight : weights) weight = static_cast<int8_t>(RandomBelow(256) - 128);
+    return weights;
+  }
+};
+ON_EVERY_ISA(DynamicProductTest);
+
+// Half a step of 16 bits is 1.5e-5 of the largest input.
+constexpr double kRounding = 3e-5;
+
+TEST_P(DynamicProductTest, MatchesAPlainLoop) {
+  for (const int rows : {0, 1, 2, 5, 6, 15}) {
+    for (const int depth : {1, 2, 31, 32, 65}) {
+      for (const int columns : {1, 8, 17, 64, 75}) {
+        Check(Random(rows * depth), RandomWeights(columns * depth), depth, {Activation::kRelu},
+              kRounding);
+      }
+    }
+  }
+  Check(Random(301 * 99), RandomWeights(170 * 99), 99, {Activation::kTanh}, kRounding);
+  Check(Random(700), RandomWeights(555 * 700), 700, {}, kRounding);
+}
+
+TEST_P(DynamicProductTest, TheDeepestSumsDoNotOverflow) {
+  constexpr int64_t kDepth = DynamicProduct::kMostDepth;
+  const Floats x(kDepth);
+  const Guarded<int8_t> weights(2 * kDepth);
+  std::ranges::fill(x, 3);
+  std::ranges::fill(weights, -128);
+  Check(x, weights, kDepth, {}, 1e-6);
+}
+
+TEST_P(DynamicProductTest, EachRowHasItsOwnScale) {
+  for (const float special : {kNan, kInf, 0.0F, 1e-42F, 1e30F}) {
+    const Floats x = Random(3 * 20);
+    std::fill_n(x.data() + 20, 20, special);
+    Check(x, RandomWeights(9 * 20), 20, {}, kRounding);
+  }
+}
+
+}  // namespace
+}  // namespace vivace
