@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import argparse
 import statistics
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
-from run import FLOAT_TOLERANCE, QUANTIZED_TOLERANCE, describe_cpu
+from report import duration, replace_section
+from run import DOCS, FLOAT_TOLERANCE, QUANTIZED_TOLERANCE, describe_cpu
 from timing import Contender, race
 from workloads import Array
 
@@ -57,6 +59,13 @@ def largest_difference(ours: Sequence[Array], theirs: Sequence[Array]) -> float:
     return float(np.max(shares))
 
 
+def comparable(path: Path, outputs: list[Array]) -> list[Array]:
+    """A detector ranks boxes of nearly equal scores in any order, so only its scores compare."""
+    model = vivace.load(path)
+    scores = model.detector_outputs.get("scores")
+    return [y for y, spec in zip(outputs, model.outputs) if scores in (None, spec.name)]
+
+
 def compete(path: Path, threads: int, rounds: int) -> tuple[float, float, str]:
     """Return vivace's median seconds, LiteRT's, and a remark if their outputs differ."""
     peer = Interpreter(model_path=str(path), num_threads=threads)
@@ -66,34 +75,36 @@ def compete(path: Path, threads: int, rounds: int) -> tuple[float, float, str]:
     }
     rng = np.random.default_rng(0)
     inputs: list[Any] = [[random_input(d, rng) for d in peer.get_input_details()] for _ in range(8)]
-    difference = largest_difference(*(call(inputs[0]) for call in calls.values()))
+        difference = largest_difference(*(comparable(path, call(inputs[0])) for call in calls.values()))
+
     quantized = any(len(d["quantization_parameters"]["scales"]) for d in peer.get_tensor_details())
     agrees = difference <= (QUANTIZED_TOLERANCE if quantized else FLOAT_TOLERANCE)
     contenders = [Contender.in_python(name, call) for name, call in calls.items()]  # type: ignore[arg-type]
     ours, theirs = map(statistics.median, race(contenders, inputs, rounds, threads).values())
-    return ours, theirs, "" if agrees else f"outputs differ by {difference:.2g}"
+    return ours, theirs, "" if agrees else f"(outputs differ by {difference:.2g})"
 
 
-def sweep(models: dict[str, Path], threads: int, rounds: int) -> None:
-    print(f"\n| model, threads={threads} | vivace, µs | LiteRT, µs | ratio | |")
-    print("|---|--:|--:|--:|---|")
-    ratios = []
+def sweep(models: dict[str, Path], thread_counts: list[int], rounds: int) -> Iterator[str]:
+    """Yield the lines of a Markdown table."""
+    heads = [f"{what}, {n} thread{'s' * (n > 1)}" for n in thread_counts for what in ("time", "ratio")]
+    yield f"| model | {' | '.join(heads)} |"
+    yield "|---|" + "--:|" * len(heads)
+    large: dict[int, list[float]] = {threads: [] for threads in thread_counts}
     for name, path in models.items():
+        cells = []
         try:
-            ours, theirs, remark = compete(path, threads, rounds)
+            for threads in thread_counts:
+                ours, theirs, remark = compete(path, threads, rounds)
+                cells += [duration(ours), f"{theirs / ours:.2f} {remark}".strip()]
+                if theirs > LARGE_SECONDS and not remark:
+                    large[threads].append(theirs / ours)
         except Exception as error:  # Either engine may refuse a model, in many ways.
-            print(f"| {name} | | | | not raced: {' '.join(str(error).split())[:100]} |")
+            print(f"{name} is not raced: {' '.join(str(error).split())[:200]}", file=sys.stderr)
             continue
-        print(
-            f"| {name} | {ours * 1e6:.1f} | {theirs * 1e6:.1f} | {theirs / ours:.2f} | {remark} |"
-        )
-        if theirs > LARGE_SECONDS and not remark:
-            ratios.append(theirs / ours)
-    if ratios:
-        print(
-            f"\nGeometric mean of the {len(ratios)} that agree and take LiteRT over "
-            f"{LARGE_SECONDS * 1e6:.0f} µs: {statistics.geometric_mean(ratios):.2f}"
-        )
+        yield f"| {name} | {' | '.join(cells)} |"
+    means = [f" | **{statistics.geometric_mean(r):.2f}**" if r else " | " for r in large.values()]
+    title = f"Geometric mean, where LiteRT takes over {duration(LARGE_SECONDS)}"
+    yield f"| {title} |{' |'.join(means)} |"
 
 
 def main() -> None:
@@ -101,6 +112,7 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
     args = parser.parse_args()
     models = {
         path.parent.name if path.stem == "model" else path.stem: path
@@ -108,8 +120,12 @@ def main() -> None:
         for path in sorted(folder.rglob("*.tflite"))
     }
     print(describe_cpu())
-    for threads in args.threads:
-        sweep(models, threads, args.rounds)
+    lines = []
+    for line in sweep(models, args.threads, args.rounds):
+        print(line, flush=True)
+        lines.append(line)
+    if args.write_docs:
+        replace_section(DOCS / "performance.md", "sweep", "\n".join(lines))
 
 
 if __name__ == "__main__":
