@@ -75,8 +75,7 @@ def compete(path: Path, threads: int, rounds: int) -> tuple[float, float, str]:
     }
     rng = np.random.default_rng(0)
     inputs: list[Any] = [[random_input(d, rng) for d in peer.get_input_details()] for _ in range(8)]
-        difference = largest_difference(*(comparable(path, call(inputs[0])) for call in calls.values()))
-
+    difference = largest_difference(*(comparable(path, call(inputs[0])) for call in calls.values()))
     quantized = any(len(d["quantization_parameters"]["scales"]) for d in peer.get_tensor_details())
     agrees = difference <= (QUANTIZED_TOLERANCE if quantized else FLOAT_TOLERANCE)
     contenders = [Contender.in_python(name, call) for name, call in calls.items()]  # type: ignore[arg-type]
@@ -86,7 +85,9 @@ def compete(path: Path, threads: int, rounds: int) -> tuple[float, float, str]:
 
 def sweep(models: dict[str, Path], thread_counts: list[int], rounds: int) -> Iterator[str]:
     """Yield the lines of a Markdown table."""
-    heads = [f"{what}, {n} thread{'s' * (n > 1)}" for n in thread_counts for what in ("time", "ratio")]
+    heads = [
+        f"{what}, {n} thread{'s' * (n > 1)}" for n in thread_counts for what in ("time", "ratio")
+    ]
     yield f"| model | {' | '.join(heads)} |"
     yield "|---|" + "--:|" * len(heads)
     large: dict[int, list[float]] = {threads: [] for threads in thread_counts}
