@@ -11,16 +11,30 @@ namespace vivace {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kLargestPage = 64 << 10;  // Of the ordinary kind, on any system.
 
 // Large blocks come straight from the kernel, so that freeing one returns it, and ask for huge
 // pages: filling them faults 512 times less often, and random rows of a table miss the TLB less.
-bool IsLarge(size_t size) { return !kExactMemory && size >= 2 * kHugePage; }
+bool IsLarge(size_t size) { return !kExactMemory && size >= kHugePage; }
+
+// A last huge page is worth taking if it would be nearly full.
+size_t MappedSize(size_t size) {
+  return RoundUp(size, size % kHugePage >= kHugePage / 4 * 3 ? kHugePage : kLargestPage);
+}
 
 std::byte* MapLarge(size_t size) {
-  void* block = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (block == MAP_FAILED) throw std::bad_alloc();
+  if (size > PTRDIFF_MAX) throw std::bad_alloc();
+  size = MappedSize(size);
+  void* room =
+      mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) throw std::bad_alloc();
+  // Only aligned memory gets huge pages.
+  const size_t skipped = -reinterpret_cast<uintptr_t>(room) % kHugePage;
+  std::byte* block = static_cast<std::byte*>(room) + skipped;
+  if (skipped > 0) munmap(room, skipped);
+  munmap(block + size, kHugePage - skipped);
   madvise(block, size, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(block);
+  return block;
 }
 
 // Maps a block's pages in one system call, which is cheaper than a fault for each. Only a hint.
@@ -34,9 +48,10 @@ void Prefault([[maybe_unused]] std::byte* block, [[maybe_unused]] size_t size) {
 }
 
 std::byte* Allocate(size_t size) {
-  if (IsLarge(size)) return MapLarge(size);
-  auto* block = static_cast<std::byte*>(operator new (size, std::align_val_t{kAlignment}));
-  Prefault(block, size);
+  auto* block = IsLarge(size)
+                    ? MapLarge(size)
+                    : static_cast<std::byte*>(operator new (size, std::align_val_t{kAlignment}));
+  if (size < 2 * kHugePage) Prefault(block, size);
   return block;
 }
 
@@ -56,7 +71,7 @@ Buffer::~Buffer() {
   if (data_ == nullptr) return;
   RefundMemory(size_);
   if (IsLarge(size_)) {
-    munmap(data_, size_);
+    munmap(data_, MappedSize(size_));
   } else {
     operator delete (data_, std::align_val_t{kAlignment});
   }

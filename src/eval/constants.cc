@@ -30,14 +30,7 @@ std::vector<const Node*> Derivation(Value value) {
   return order;
 }
 
-// Files that keep a filter's outputs first need that axis moved to the end, which on the reference
-// loop would be most of the time to load them.
-bool MovesFirstAxisLast(const Node& node) {
-  const auto* op = node.As<TransposeOp>();
-  return op != nullptr && node.output().dtype() == DType::kFloat32 && op->order.back() == 0 &&
-         std::is_sorted(op->order.begin(), op->order.end() - 1);
-}
-
+// On the reference loop, this would be most of the time to load such a file.
 Tensor MoveFirstAxisLast(const Tensor& x) {
   Shape shape = x.shape().From(1);
   const int64_t columns = ElementCount(shape);
@@ -59,7 +52,7 @@ Tensor Replay(Value value, const std::vector<const Node*>& derivation, const Sou
     for (const Value input : node->inputs) {
       operands.push_back(input ? results[&input.node()][input.index()] : Tensor());
     }
-    if (MovesFirstAxisLast(*node) && node->input(0).ranked()) {
+    if (MovesFirstAxisLast(*node)) {
       results[node] = {MoveFirstAxisLast(operands[0])};
       continue;
     }
@@ -73,6 +66,12 @@ Tensor Replay(Value value, const std::vector<const Node*>& derivation, const Sou
 }
 
 }  // namespace
+
+bool MovesFirstAxisLast(const Node& node) {
+  const auto* op = node.As<TransposeOp>();
+  return op != nullptr && node.output().dtype() == DType::kFloat32 && node.input(0).ranked() &&
+         op->order.back() == 0 && std::is_sorted(op->order.begin(), op->order.end() - 1);
+}
 
 const Tensor* LeafValue(const Node& node, const Source& source) {
   if (const auto* literal = node.As<LiteralOp>()) return &literal->value;

@@ -16,4 +16,7 @@ Tensor EvaluateConstant(Value value, const Source& source);
 // The tensor of a value that follows from literals alone, however large. Nothing for any other.
 std::optional<Tensor> EvaluateLiteral(Value value);
 
+// Whether a node is the transpose that files need which keep their float weights' outputs first.
+bool MovesFirstAxisLast(const Node& node);
+
 }  // namespace vivace

@@ -21,6 +21,7 @@ struct Filter {
   int64_t groups = 1;
   // Its taps, strides and dilations are those of every call. Its sizes are a hint: zero if unknown.
   Geometry geometry;
+  bool outputs_first = false;  // The weights are [outputs, channels]. Only for a pointwise filter.
 };
 
 // The tensors of one call: output = activation(convolution(input) + bias + residual). None is

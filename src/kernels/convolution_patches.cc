@@ -29,8 +29,11 @@ class PatchConvolution final : public Convolution {
         patch_stride_(RoundUp<int64_t>(depth_ + loops_->lanes - 1, loops_->lanes)) {
     const int64_t columns = outputs_ / filter.groups;
     for (int64_t first = 0; first < outputs_; first += columns) {
-      groups_.emplace_back(MatrixView{filter.weights + first, outputs_, 1}, depth_, columns,
-                           filter.bias ? filter.bias + first : nullptr, filter.activation, isa);
+      const MatrixView weights = filter.outputs_first
+                                     ? MatrixView{filter.weights + first * depth_, 1, depth_}
+                                     : MatrixView{filter.weights + first, outputs_, 1};
+      groups_.emplace_back(weights, depth_, columns, filter.bias ? filter.bias + first : nullptr,
+                           filter.activation, isa);
     }
     const bool large = depth_ * columns > kLargeWeights;
     most_rows_ =

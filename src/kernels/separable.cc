@@ -1,7 +1,6 @@
 #include "kernels/separable.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "kernels/product_loops.h"
@@ -14,6 +13,8 @@ namespace {
 // pixels to pay for reading the weights.
 constexpr int64_t kBandFloats = 32 << 10;
 constexpr int64_t kFewestPixels = 64;
+// Bands slide down a buffer of this size, so the lines that two share are only now and then moved.
+constexpr int64_t kExpandedFloats = 68 << 10;
 
 int64_t InputLine(const Stage& stage) { return stage.geometry.width.input * stage.channels; }
 int64_t OutputLine(const Stage& stage) { return stage.geometry.width.output * stage.outputs; }
@@ -23,7 +24,12 @@ Geometry Part(const Stage& stage, Interval lines) {
   return {1, {}, stage.geometry.height.Part(lines), stage.geometry.width};
 }
 
-int64_t& LastTask(std::byte* scratch) { return *reinterpret_cast<int64_t*>(scratch); }
+// What a worker has in its scratch memory.
+struct Progress {
+  int64_t last_task = -1;
+  int64_t first_line = 0;  // The expanded line that the buffer starts with.
+};
+Progress& ProgressIn(std::byte* scratch) { return *reinterpret_cast<Progress*>(scratch); }
 
 double Work(const Stage& stage, int64_t per_output) {
   return static_cast<double>(stage.geometry.output_pixels()) * stage.outputs * per_output;
@@ -37,9 +43,10 @@ SeparableBlock::SeparableBlock(const Stage& expand, const Stage& depthwise, cons
   CutIntoBands(threads);
   const SlidingAxis& height = depthwise.geometry.height;
   if (expand.kernel) {
-    const int64_t most =
-        std::min((bands_.longest() - 1) * height.stride + height.span(), height.input);
-    expanded_bytes_ = RoundUp(most * InputLine(depthwise) * sizeof(float), kAlignment);
+    const int64_t band = (bands_.longest() - 1) * height.stride + height.span();
+    const int64_t fitting = kExpandedFloats / std::max<int64_t>(InputLine(depthwise), 1);
+    expanded_lines_ = std::min(std::max(band, fitting), height.input);
+    expanded_bytes_ = RoundUp(expanded_lines_ * InputLine(depthwise) * sizeof(float), kAlignment);
   }
   if (project.kernel) {
     filtered_bytes_ = RoundUp(bands_.longest() * OutputLine(depthwise) * sizeof(float), kAlignment);
@@ -99,31 +106,32 @@ size_t SeparableBlock::StageScratchBytes() const {
   return bytes;
 }
 
-// Makes the expanded lines of a band, keeping those that it shares with the band before.
-void SeparableBlock::Expand(int64_t index, bool continues, const float* input,
-                            std::byte* scratch) const {
-  const SlidingAxis& height = depthwise_.geometry.height;
-  const int64_t line = InputLine(depthwise_);
-  const int64_t first = height.InputsOf(bands_[index]).first;
+// Returns the expanded lines of a band, having made those that the last task did not leave.
+const float* SeparableBlock::Expand(int64_t task, const float* input, std::byte* scratch) const {
+  const int64_t index = task % bands_.parts();
+  Progress& progress = ProgressIn(scratch);
+  const bool continues = std::exchange(progress.last_task, task) == task - 1 && index > 0;
+  const Interval lines = depthwise_.geometry.height.InputsOf(bands_[index]);
   const Interval fresh = FreshLines(index, continues);
-  auto* expanded = reinterpret_cast<float*>(scratch);
-  const int64_t kept = fresh.first - first;
-  if (kept > 0) {
-    const int64_t dropped = first - height.InputsOf(bands_[index - 1]).first;
-    std::memmove(expanded, expanded + dropped * line, kept * line * sizeof(float));
+  const int64_t line = InputLine(depthwise_);
+  auto* buffer = reinterpret_cast<float*>(scratch + kAlignment);
+  const auto place = [&](int64_t at) { return buffer + (at - progress.first_line) * line; };
+  if (fresh.first == lines.first || lines.end > progress.first_line + expanded_lines_) {
+    if (fresh.first > lines.first) std::copy(place(lines.first), place(fresh.first), buffer);
+    progress.first_line = lines.first;
   }
-  if (fresh.size() == 0) return;
-  input += expand_.geometry.height.InputsOf(fresh).first * InputLine(expand_);
-  expand_.kernel->Run(Part(expand_, fresh), {input, nullptr, expanded + kept * line},
-                      scratch + expanded_bytes_ + filtered_bytes_, inner_threads_);
+  if (fresh.size() > 0) {
+    input += expand_.geometry.height.InputsOf(fresh).first * InputLine(expand_);
+    expand_.kernel->Run(Part(expand_, fresh), {input, nullptr, place(fresh.first)},
+                        scratch + kAlignment + expanded_bytes_ + filtered_bytes_, inner_threads_);
+  }
+  return place(lines.first);
 }
 
 // Tasks number the bands of all the images.
 void SeparableBlock::RunBand(int64_t task, const Images& images, std::byte* scratch) const {
   const int64_t image = task / bands_.parts();
   const int64_t index = task % bands_.parts();
-  const bool continues = std::exchange(LastTask(scratch), task) == task - 1 && index > 0;
-  scratch += kAlignment;
 
   const SlidingAxis& height = depthwise_.geometry.height;
   const Stage& first = expand_.kernel ? expand_ : depthwise_;
@@ -131,13 +139,10 @@ void SeparableBlock::RunBand(int64_t task, const Images& images, std::byte* scra
   const float* input = images.input + image * first.geometry.height.input * InputLine(first);
   const Interval lines = bands_[index];
   const int64_t at = (image * height.output + lines.first) * OutputLine(last);
-  Images band = {reinterpret_cast<float*>(scratch),
+  Images band = {expand_.kernel ? Expand(task, input, scratch)
+                                : input + height.InputsOf(lines).first * InputLine(depthwise_),
                  images.residual ? images.residual + at : nullptr, images.output + at};
-  if (expand_.kernel) {
-    Expand(index, continues, input, scratch);
-  } else {
-    band.input = input + height.InputsOf(lines).first * InputLine(depthwise_);
-  }
+  scratch += kAlignment;
   std::byte* spare = scratch + expanded_bytes_ + filtered_bytes_;
   if (project_.kernel) {
     auto* filtered = reinterpret_cast<float*>(scratch + expanded_bytes_);
@@ -149,7 +154,8 @@ void SeparableBlock::RunBand(int64_t task, const Images& images, std::byte* scra
 }
 
 void SeparableBlock::Run(const Images& images, std::byte* scratch) const {
-  for (int worker = 0; worker < workers_; ++worker) LastTask(scratch + worker * worker_bytes_) = -1;
+  for (int worker = 0; worker < workers_; ++worker)
+    ProgressIn(scratch + worker * worker_bytes_) = {};
   ParallelFor(workers_, bands_.parts() * depthwise_.geometry.batch, [&](int64_t task, int worker) {
     RunBand(task, images, scratch + worker * worker_bytes_);
   });

@@ -35,16 +35,17 @@ class SeparableBlock {
 
   Interval FreshLines(int64_t index, bool continues) const;
   size_t StageScratchBytes() const;
-  void Expand(int64_t index, bool continues, const float* input, std::byte* scratch) const;
+  const float* Expand(int64_t task, const float* input, std::byte* scratch) const;
   void RunBand(int64_t task, const Images& images, std::byte* scratch) const;
 
   Stage expand_;
   Stage depthwise_;
   Stage project_;
   Cut bands_{1, 1, 1};  // The lines of an image's output.
+  int64_t expanded_lines_ = 0;
   int workers_;
   int inner_threads_;
-  // A worker's scratch: the number of its last task, the lines before the depthwise stage, those
+  // A worker's scratch: its progress, the lines before the depthwise stage, those
   // after it, and the stages' own.
   size_t expanded_bytes_ = 0;
   size_t filtered_bytes_ = 0;

@@ -6,7 +6,7 @@ namespace {
 
 // A step that pays for waking the pool by itself, and a call whose steps do so together.
 constexpr double kLongStep = 2.5e6;
-constexpr double kLongCall = 4e6;
+constexpr double kLongCall = 10e6;
 
 struct Call {
   bool is_short = false;

@@ -5,6 +5,7 @@
 
 #include "graph/frame.h"
 #include "graph/graph.h"
+#include "kernels/product_loops.h"
 
 namespace vivace {
 
@@ -23,6 +24,14 @@ class Constants {
   // The value of a constant input, or an empty tensor with no data if it is left out. The kernel
   // makes its own copy: in a frame, an input that was taken has its shape and perhaps no data.
   virtual Tensor Take(int input) = 0;
+
+  // The same for float weights, as a matrix whose columns are their last axis. If the file has that
+  // axis first, this is a view of them as they lie.
+  struct Matrix {
+    Tensor owner;
+    MatrixView view;
+  };
+  virtual Matrix TakeMatrix(int input) = 0;
 
  protected:
   ~Constants() = default;

@@ -15,6 +15,16 @@ class StepConstants final : public Constants {
     taken_[input] = true;
     return EvaluateConstant(node_.input(input), source_);
   }
+  Matrix TakeMatrix(int input) override {
+    taken_[input] = true;
+    const Value weights = node_.input(input);
+    if (!MovesFirstAxisLast(weights.node())) {
+      const Tensor plain = EvaluateConstant(weights, source_);
+      return {plain, {plain.data<float>(), plain.dim(-1), 1}};
+    }
+    const Tensor turned = EvaluateConstant(weights.node().input(0), source_);
+    return {turned, {turned.data<float>(), 1, ElementCount(turned.shape().From(1))}};
+  }
   bool taken(size_t input) const { return taken_[input]; }
 
  private:

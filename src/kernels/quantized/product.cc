@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/pages.h"
 #include "kernels/quantized/blocks.h"
 
 namespace vivace {
@@ -43,7 +42,6 @@ QuantizedProduct::QuantizedProduct(const ByteWeights& weights, int64_t depth, in
                 depth * columns >= 64 << 10) {
   const int64_t lanes = loops_->lanes;
   strips_ = Buffer(DivideRoundingUp(columns, lanes) * StoredBytes());
-  MapPagesAhead(strips_);
   const Buffer room(lanes * panel_stride_);
   const Buffer wide(narrowed_ ? StripWords() * sizeof(uint32_t) : 0);
   for (int64_t first = 0; first < columns; first += lanes) {

@@ -23,19 +23,27 @@ Shape KnownSizes(const Dims& dims) {
 // A convolution op with its constants packed.
 class PackedConvolution {
  public:
-  PackedConvolution(const ConvolutionOp& op, const Dims& x, const Dims& y, const Tensor& weights,
-                    const Tensor& bias, bool may_turn)
-      : op_(op), filter_shape_(weights.shape()) {
+  // The filter is the node's input number `weights_at`, and the bias follows it.
+  PackedConvolution(const ConvolutionOp& op, const Dims& x, const Dims& y, const Node& node,
+                    int weights_at, Constants& constants)
+      : op_(op), filter_shape_(*node.input(weights_at).shape()) {
     const Geometry known = GeometryFor(KnownSizes(x), KnownSizes(y));
-    turned_ = may_turn && x.size() == 4 && known.width.input == 1 && known.width.IsPointwise();
+    turned_ = node.As<ConvolutionOp>() && x.size() == 4 && known.width.input == 1 &&
+              known.width.IsPointwise();
     const int64_t channels = x.back().value();
-    const Filter filter = {.weights = weights.data<float>(),
+    const int64_t groups = channels / filter_shape_[filter_shape_.size() - 2];
+    const bool is_matrix = known.taps() == 1 && groups == 1 && !op.transposed;
+    const Constants::Matrix weights = is_matrix ? constants.TakeMatrix(weights_at)
+                                                : Constants::Matrix{constants.Take(weights_at)};
+    const Tensor bias = constants.Take(weights_at + 1);
+    const Filter filter = {.weights = weights.owner.data<float>(),
                            .bias = bias.data<float>(),
                            .activation = op.activation,
                            .channels = channels,
-                           .outputs = weights.dim(-1),
-                           .groups = channels / weights.dim(-2),
-                           .geometry = GeometryFor(KnownSizes(x), KnownSizes(y))};
+                           .outputs = filter_shape_.back(),
+                           .groups = groups,
+                           .geometry = GeometryFor(KnownSizes(x), KnownSizes(y)),
+                           .outputs_first = weights.view.column_stride != 1};
     kernel_ = op.transposed ? MakeTransposedConvolution(filter) : MakeConvolution(filter);
   }
 
@@ -93,8 +101,7 @@ class SeparableStep final : public Kernel {
     for (int i = 0; i < op.kStages; ++i) {
       if (!op.stages[i]) continue;
       const Dims y = op.ResultOf(i, x, node.input(op.WeightsOf(i)).dims());
-      stages_[i].emplace(*op.stages[i], x, y, constants.Take(op.WeightsOf(i)),
-                         constants.Take(op.BiasOf(i)), false);
+      stages_[i].emplace(*op.stages[i], x, y, node, op.WeightsOf(i), constants);
       x = y;
     }
   }
@@ -147,9 +154,8 @@ std::unique_ptr<Kernel> MakeConvolutionKernel(const Node& node, Constants& const
       !x.ranked() || !x.dim(-1).known()) {
     return nullptr;
   }
-  return std::make_unique<ConvolutionStep>(PackedConvolution(*op, x.dims(), node.output().dims(),
-                                                             constants.Take(op->kWeights),
-                                                             constants.Take(op->kBias), true));
+  return std::make_unique<ConvolutionStep>(
+      PackedConvolution(*op, x.dims(), node.output().dims(), node, op->kWeights, constants));
 }
 
 std::unique_ptr<Kernel> MakeSeparableKernel(const Node& node, Constants& constants) {

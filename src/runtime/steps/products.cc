@@ -11,9 +11,10 @@ namespace {
 
 class DenseKernel final : public Kernel {
  public:
-  DenseKernel(const Tensor& weights, const Tensor& bias, const Activation& activation)
-      : matrix_({weights.data<float>(), weights.dim(1), 1}, weights.dim(0), weights.dim(1),
-                bias.data<float>(), activation) {}
+  DenseKernel(const Node& node, Constants& constants)
+      : matrix_(constants.TakeMatrix(DenseOp::kWeights).view, node.input(DenseOp::kWeights).size(0),
+                node.input(DenseOp::kWeights).size(1), constants.Take(DenseOp::kBias).data<float>(),
+                node.As<DenseOp>()->activation) {}
 
   std::string_view name() const override { return "packed product"; }
 
@@ -74,8 +75,7 @@ std::unique_ptr<Kernel> MakeDenseKernel(const Node& node, Constants& constants) 
       !IsFixed(node.input(op->kBias)) || Product(node.input(op->kWeights).dims()) == 0) {
     return nullptr;
   }
-  return std::make_unique<DenseKernel>(constants.Take(op->kWeights), constants.Take(op->kBias),
-                                       op->activation);
+  return std::make_unique<DenseKernel>(node, constants);
 }
 
 std::unique_ptr<Kernel> MakeMatMulKernel(const Node& node, Constants& /*constants*/) {
