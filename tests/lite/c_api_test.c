@@ -156,6 +156,36 @@ static void ReportsWhatItCannotRun(void) {
   TfLiteInterpreterDelete(NULL);
 }
 
+/* What a program passes on when it does not check that creating an interpreter worked. */
+static void NullHandlesGiveErrors(void) {
+  float buffer[1];
+  TfLiteInterpreterOptionsSetNumThreads(NULL, 2);
+  TfLiteInterpreterOptionsAddDelegate(NULL, NULL);
+  EXPECT(TfLiteInterpreterOptionsCopy(NULL) == NULL);
+  EXPECT(TfLiteInterpreterAllocateTensors(NULL) == kTfLiteError);
+  EXPECT(TfLiteInterpreterResizeInputTensor(NULL, 0, (int[]){1}, 1) == kTfLiteError);
+  EXPECT(TfLiteInterpreterInvoke(NULL) == kTfLiteError);
+  EXPECT(TfLiteInterpreterCancel(NULL) == kTfLiteError);
+  EXPECT(TfLiteInterpreterGetInputTensorCount(NULL) == 0);
+  EXPECT(TfLiteInterpreterGetOutputTensorIndex(NULL, 0) == -1);
+  EXPECT(TfLiteInterpreterGetInputTensor(NULL, 0) == NULL);
+  EXPECT(TfLiteInterpreterGetOutputTensor(NULL, 0) == NULL);
+  EXPECT(TfLiteInterpreterGetSignatureRunner(NULL, "add") == NULL);
+  EXPECT(TfLiteSignatureRunnerGetInputTensor(NULL, "x0") == NULL);
+  EXPECT(TfLiteSignatureRunnerInvoke(NULL) == kTfLiteError);
+  EXPECT(TfLiteTensorType(NULL) == kTfLiteNoType && TfLiteTensorByteSize(NULL) == 0);
+  EXPECT(TfLiteTensorData(NULL) == NULL && TfLiteTensorName(NULL) == NULL);
+  EXPECT(TfLiteTensorNumDims(NULL) == -1 && TfLiteTensorDim(NULL, 0) == -1);
+  EXPECT(TfLiteTensorQuantizationParams(NULL).scale == 0);
+  EXPECT(TfLiteTensorCopyToBuffer(NULL, buffer, sizeof(buffer)) == kTfLiteError);
+
+  TfLiteInterpreter* interpreter = Open("dense.tflite");
+  TfLiteInterpreterAllocateTensors(interpreter);
+  TfLiteTensor* input = TfLiteInterpreterGetInputTensor(interpreter, 0);
+  EXPECT(TfLiteTensorCopyFromBuffer(input, NULL, 12) == kTfLiteError);
+  TfLiteInterpreterDelete(interpreter);
+}
+
 int main(void) {
   RunsOnceAllocated();
   ResizingNeedsANewAllocation();
@@ -163,5 +193,6 @@ int main(void) {
   StringsAreWrittenInPlace();
   UsesADelegateAndTheCallersMemory();
   ReportsWhatItCannotRun();
+  NullHandlesGiveErrors();
   return failures > 0;
 }

@@ -31,12 +31,14 @@ void TfLiteXNNPackDelegateDelete(TfLiteDelegate* delegate) { delete delegate; }
 
 void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options,
                                          TfLiteDelegate* delegate) {
+  if (options == nullptr) return;
   options->delegate_threads =
       std::max(options->delegate_threads, vivace::lite::ThreadsOf(delegate));
 }
 
 TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter* interpreter,
                                                       TfLiteDelegate* delegate) {
+  if (interpreter == nullptr) return kTfLiteError;
   const int threads = vivace::lite::ThreadsOf(delegate);
   return interpreter->options.reporter.Guard([&] {
     if (threads > 0) interpreter->core->SetThreads(threads);
@@ -51,6 +53,7 @@ TfLiteStatus TfLiteInterpreterEnsureTensorDataIsReadable(TfLiteInterpreter* inte
 TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter* interpreter, int index,
                                               TfLiteBufferHandle* handle,
                                               TfLiteDelegate** delegate) {
+  if (handle == nullptr || delegate == nullptr) return kTfLiteError;
   *handle = kTfLiteNullBufferHandle;
   *delegate = nullptr;
   return TfLiteInterpreterEnsureTensorDataIsReadable(interpreter, index);
@@ -58,6 +61,7 @@ TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter* interpreter, in
 
 TfLiteStatus TfLiteInterpreterSetBufferHandle(TfLiteInterpreter* interpreter, TfLiteTensor*,
                                               TfLiteBufferHandle handle, TfLiteDelegate*) {
+  if (interpreter == nullptr) return kTfLiteError;
   return interpreter->options.reporter.Guard([&] {
     if (handle == kTfLiteNullBufferHandle) return;
     throw vivace::UnsupportedError("vivace does not read or write a delegate's buffers");

@@ -10,8 +10,9 @@ int32_t At(const std::vector<int>& tensors, int32_t position) {
   return static_cast<size_t>(position) < tensors.size() ? tensors[position] : -1;
 }
 
-bool HasData(const TfLiteTensor* tensor, size_t size) {
-  return tensor != nullptr && tensor->bytes == size && (tensor->data.raw != nullptr || size == 0);
+bool CanCopy(const TfLiteTensor* tensor, const void* buffer, size_t size) {
+  return tensor != nullptr && tensor->bytes == size &&
+         ((tensor->data.raw != nullptr && buffer != nullptr) || size == 0);
 }
 
 }  // namespace
@@ -57,56 +58,68 @@ TfLiteInterpreter* TfLiteInterpreterCreateWithSelectedOps(const TfLiteModel* mod
 void TfLiteInterpreterDelete(TfLiteInterpreter* interpreter) { delete interpreter; }
 
 int32_t TfLiteInterpreterGetInputTensorCount(const TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return 0;
   return static_cast<int32_t>(interpreter->main().inputs.size());
 }
 
 int32_t TfLiteInterpreterGetOutputTensorCount(const TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return 0;
   return static_cast<int32_t>(interpreter->main().outputs.size());
 }
 
 int32_t TfLiteInterpreterGetVariableTensorCount(const TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return 0;
   return static_cast<int32_t>(interpreter->core->variables().size());
 }
 
 const int* TfLiteInterpreterInputTensorIndices(const TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return nullptr;
   return interpreter->main().inputs.data();
 }
 
 const int* TfLiteInterpreterOutputTensorIndices(const TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return nullptr;
   return interpreter->main().outputs.data();
 }
 
 int32_t TfLiteInterpreterGetInputTensorIndex(const TfLiteInterpreter* interpreter,
                                              int32_t position) {
+  if (interpreter == nullptr) return -1;
   return At(interpreter->main().inputs, position);
 }
 
 int32_t TfLiteInterpreterGetOutputTensorIndex(const TfLiteInterpreter* interpreter,
                                               int32_t position) {
+  if (interpreter == nullptr) return -1;
   return At(interpreter->main().outputs, position);
 }
 
 TfLiteTensor* TfLiteInterpreterGetTensor(const TfLiteInterpreter* interpreter, int index) {
+  if (interpreter == nullptr) return nullptr;
   return interpreter->core->Find(0, index);
 }
 
 TfLiteTensor* TfLiteInterpreterGetInputTensor(const TfLiteInterpreter* interpreter,
                                               int32_t position) {
+  if (interpreter == nullptr) return nullptr;
   return interpreter->core->Find(0, At(interpreter->main().inputs, position));
 }
 
 const TfLiteTensor* TfLiteInterpreterGetOutputTensor(const TfLiteInterpreter* interpreter,
                                                      int32_t position) {
+  if (interpreter == nullptr) return nullptr;
   return interpreter->core->Find(0, At(interpreter->main().outputs, position));
 }
 
 TfLiteTensor* TfLiteInterpreterGetVariableTensor(const TfLiteInterpreter* interpreter,
                                                  int32_t position) {
+  if (interpreter == nullptr) return nullptr;
   return interpreter->core->Find(0, At(interpreter->core->variables(), position));
 }
 
 TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, int32_t position,
                                                 const int* dims, int32_t rank) {
+  if (interpreter == nullptr) return kTfLiteError;
   return interpreter->Resize(0, At(interpreter->main().inputs, position), dims, rank, false);
 }
 
@@ -114,6 +127,7 @@ TfLiteStatus TfLiteInterpreterSetCustomAllocationForTensor(TfLiteInterpreter* in
                                                            int index,
                                                            const TfLiteCustomAllocation* allocation,
                                                            int64_t flags) {
+  if (interpreter == nullptr) return kTfLiteError;
   constexpr int64_t kSkipAlignmentCheck = 1;
   return interpreter->options.reporter.Guard([&] {
     if (allocation == nullptr ||
@@ -126,30 +140,41 @@ TfLiteStatus TfLiteInterpreterSetCustomAllocationForTensor(TfLiteInterpreter* in
 }
 
 TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return kTfLiteError;
   return interpreter->Allocate(0);
 }
 
 TfLiteStatus TfLiteInterpreterInvoke(TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return kTfLiteError;
   return interpreter->Invoke(0);
 }
 
 TfLiteStatus TfLiteInterpreterCancel(const TfLiteInterpreter* interpreter) {
-  if (!interpreter->options.cancellable) return kTfLiteError;
+  if (interpreter == nullptr || !interpreter->options.cancellable) return kTfLiteError;
   interpreter->cancelled.store(true, std::memory_order_relaxed);
   return kTfLiteOk;
 }
 
 TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return kTfLiteError;
   return interpreter->options.reporter.Guard([&] { interpreter->core->ResetVariableTensors(); });
 }
 
-TfLiteType TfLiteTensorType(const TfLiteTensor* tensor) { return tensor->type; }
-size_t TfLiteTensorByteSize(const TfLiteTensor* tensor) { return tensor->bytes; }
-void* TfLiteTensorData(const TfLiteTensor* tensor) { return tensor->data.data; }
-const char* TfLiteTensorName(const TfLiteTensor* tensor) { return tensor->name; }
+TfLiteType TfLiteTensorType(const TfLiteTensor* tensor) {
+  return tensor != nullptr ? tensor->type : kTfLiteNoType;
+}
+size_t TfLiteTensorByteSize(const TfLiteTensor* tensor) {
+  return tensor != nullptr ? tensor->bytes : 0;
+}
+void* TfLiteTensorData(const TfLiteTensor* tensor) {
+  return tensor != nullptr ? tensor->data.data : nullptr;
+}
+const char* TfLiteTensorName(const TfLiteTensor* tensor) {
+  return tensor != nullptr ? tensor->name : nullptr;
+}
 
 int32_t TfLiteTensorNumDims(const TfLiteTensor* tensor) {
-  return tensor->dims != nullptr ? tensor->dims->size : -1;
+  return tensor != nullptr && tensor->dims != nullptr ? tensor->dims->size : -1;
 }
 
 int32_t TfLiteTensorDim(const TfLiteTensor* tensor, int32_t axis) {
@@ -157,17 +182,17 @@ int32_t TfLiteTensorDim(const TfLiteTensor* tensor, int32_t axis) {
 }
 
 TfLiteQuantizationParams TfLiteTensorQuantizationParams(const TfLiteTensor* tensor) {
-  return tensor->params;
+  return tensor != nullptr ? tensor->params : TfLiteQuantizationParams{};
 }
 
 TfLiteStatus TfLiteTensorCopyFromBuffer(TfLiteTensor* tensor, const void* data, size_t size) {
-  if (!HasData(tensor, size) || tensor->allocation_type == kTfLiteMmapRo) return kTfLiteError;
+  if (!CanCopy(tensor, data, size) || tensor->allocation_type == kTfLiteMmapRo) return kTfLiteError;
   vivace::CopyBytes(data, size, tensor->data.raw);
   return kTfLiteOk;
 }
 
 TfLiteStatus TfLiteTensorCopyToBuffer(const TfLiteTensor* tensor, void* data, size_t size) {
-  if (!HasData(tensor, size)) return kTfLiteError;
+  if (!CanCopy(tensor, data, size)) return kTfLiteError;
   vivace::CopyBytes(tensor->data.raw, size, data);
   return kTfLiteOk;
 }

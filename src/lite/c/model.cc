@@ -79,22 +79,24 @@ TfLiteInterpreterOptions* TfLiteInterpreterOptionsCreate() {
 }
 
 TfLiteInterpreterOptions* TfLiteInterpreterOptionsCopy(const TfLiteInterpreterOptions* options) {
+  if (options == nullptr) return nullptr;
   return new (std::nothrow) TfLiteInterpreterOptions(*options);
 }
 
 void TfLiteInterpreterOptionsDelete(TfLiteInterpreterOptions* options) { delete options; }
 
 void TfLiteInterpreterOptionsSetNumThreads(TfLiteInterpreterOptions* options, int32_t threads) {
-  options->threads = std::max(threads, 1);
+  if (options != nullptr) options->threads = std::max(threads, 1);
 }
 
 void TfLiteInterpreterOptionsSetErrorReporter(TfLiteInterpreterOptions* options,
                                               TfLiteReportFunction report, void* user_data) {
-  options->reporter = {report, user_data};
+  if (options != nullptr) options->reporter = {report, user_data};
 }
 
 TfLiteStatus TfLiteInterpreterOptionsEnableCancellation(TfLiteInterpreterOptions* options,
                                                         bool enable) {
+  if (options == nullptr) return kTfLiteError;
   options->cancellable = enable;
   return kTfLiteOk;
 }

@@ -41,17 +41,20 @@ SignatureDef FindSignature(const vivace::tflite::File& file, const char* key) {
 }  // namespace
 
 int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter* interpreter) {
+  if (interpreter == nullptr) return 0;
   return static_cast<int32_t>(interpreter->core->file().signatures().size());
 }
 
 const char* TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter* interpreter,
                                              int32_t position) {
+  if (interpreter == nullptr) return nullptr;
   const std::vector<SignatureDef>& all = interpreter->core->file().signatures();
   return static_cast<size_t>(position) < all.size() ? all[position].key.c_str() : nullptr;
 }
 
 TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter,
                                                            const char* key) {
+  if (interpreter == nullptr) return nullptr;
   TfLiteSignatureRunner* runner = nullptr;
   interpreter->options.reporter.Guard([&] {
     runner = new TfLiteSignatureRunner{interpreter, FindSignature(interpreter->core->file(), key)};
@@ -62,49 +65,59 @@ TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpret
 void TfLiteSignatureRunnerDelete(TfLiteSignatureRunner* runner) { delete runner; }
 
 size_t TfLiteSignatureRunnerGetInputCount(const TfLiteSignatureRunner* runner) {
+  if (runner == nullptr) return 0;
   return runner->signature.inputs.size();
 }
 
 size_t TfLiteSignatureRunnerGetOutputCount(const TfLiteSignatureRunner* runner) {
+  if (runner == nullptr) return 0;
   return runner->signature.outputs.size();
 }
 
 const char* TfLiteSignatureRunnerGetInputName(const TfLiteSignatureRunner* runner,
                                               int32_t position) {
+  if (runner == nullptr) return nullptr;
   return NameAt(runner->signature.inputs, position);
 }
 
 const char* TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner* runner,
                                                int32_t position) {
+  if (runner == nullptr) return nullptr;
   return NameAt(runner->signature.outputs, position);
 }
 
 TfLiteTensor* TfLiteSignatureRunnerGetInputTensor(TfLiteSignatureRunner* runner, const char* name) {
+  if (runner == nullptr) return nullptr;
   const SignatureDef& signature = runner->signature;
   return runner->interpreter->core->Find(signature.subgraph, TensorNamed(signature.inputs, name));
 }
 
 const TfLiteTensor* TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner* runner,
                                                          const char* name) {
+  if (runner == nullptr) return nullptr;
   const SignatureDef& signature = runner->signature;
   return runner->interpreter->core->Find(signature.subgraph, TensorNamed(signature.outputs, name));
 }
 
 TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* runner, const char* name,
                                                     const int* dims, int32_t rank) {
+  if (runner == nullptr) return kTfLiteError;
   const SignatureDef& signature = runner->signature;
   return runner->interpreter->Resize(signature.subgraph, TensorNamed(signature.inputs, name), dims,
                                      rank, true);
 }
 
 TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* runner) {
+  if (runner == nullptr) return kTfLiteError;
   return runner->interpreter->Allocate(runner->signature.subgraph);
 }
 
 TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner* runner) {
+  if (runner == nullptr) return kTfLiteError;
   return runner->interpreter->Invoke(runner->signature.subgraph);
 }
 
 TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner* runner) {
+  if (runner == nullptr) return kTfLiteError;
   return TfLiteInterpreterCancel(runner->interpreter);
 }
