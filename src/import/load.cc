@@ -23,17 +23,20 @@ bool IsJsonObject(const Blob& file) {
   return start != std::string::npos && head[start] == '{';
 }
 
-Source ReadArchitecture(const Blob& file, const LoadOptions& options) {
-  if (options.weights.empty()) {
-    Fail<FormatError>("a JSON file holds an architecture at most. Pass its weights=... as well");
-  }
-  return ReadKeras(file.ReadAll(), Open(options.weights, options));
-}
-
 Folder FolderAround(const std::string& path, const LoadOptions& options) {
   const size_t slash = path.rfind('/');
   return Folder::OfDirectory(slash == std::string::npos ? "." : path.substr(0, slash + 1),
                              options.mmap);
+}
+
+Source ReadArchitecture(const Blob& file, const LoadOptions& options) {
+  if (options.weights.empty()) {
+    Fail<FormatError>("a JSON file holds an architecture at most. Pass its weights=... as well");
+  }
+  const Blob weights = Open(options.weights, options);
+  if (!IsJsonObject(weights)) return ReadKeras(file.ReadAll(), {weights});
+  return ReadKeras(file.ReadAll(),
+                   OpenKerasShards(weights, FolderAround(options.weights, options)));
 }
 
 void RefuseOutputs(const LoadOptions& options) {

@@ -36,6 +36,7 @@ class RecurrentKernel {
     // A masked step carries the state. Its output is zero if this is set, and otherwise the
     // previous output, which is zero before the first step that is not masked.
     bool zero_masked_output = false;
+    bool exact_gates = false;  // A sigmoid keeps its relative accuracy near 0, which is slower.
   };
 
   struct Weights {

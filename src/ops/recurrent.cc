@@ -53,8 +53,8 @@ class Sweep {
 
   const T* Features(int64_t at) const {
     if (!frame_.has_input(op_.kTable)) return frame_.in<T>(op_.kX) + at * features_;
-    const int64_t row =
-        CheckedIndex(IndexAt(frame_.input(op_.kX), at), frame_.input(op_.kTable).dim(0));
+    const int64_t row = CheckedIndex(IndexAt(frame_.input(op_.kX), at),
+                                     frame_.input(op_.kTable).dim(0), op_.out_of_range);
     return frame_.in<T>(op_.kTable) + row * features_;
   }
 
@@ -123,6 +123,8 @@ std::string RecurrentOp::Attributes() const {
   std::string text = fmt::format("{}, {}, {}", kKinds[cell.kind], ToString(cell.activation),
                                  ToString(cell.gate_activation));
   if (cell.clip > 0) text += fmt::format(", clip={}", cell.clip);
+  if (cell.exact_gates) text += ", exact_gates";
+  if (out_of_range == OutOfRange::kCountFromEnd) text += ", from_end";
   for (const bool backward : reverse) text += backward ? ", backward" : ", forward";
   if (masked_output == MaskedOutput::kZero) text += ", zero_masked";
   return sequences ? text + ", sequences" : text;

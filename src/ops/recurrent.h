@@ -4,6 +4,7 @@
 
 #include "base/activation.h"
 #include "graph/graph.h"
+#include "ops/gather.h"
 
 namespace vivace {
 
@@ -20,6 +21,7 @@ struct Cell {
   Activation activation = {Activation::kTanh};
   Activation gate_activation = {Activation::kSigmoid};
   double clip = 0;  // If positive, an LSTM's cell state is kept within plus and minus this.
+  bool exact_gates = false;  // A gate that is nearly shut must not round to 0. Set by a pass.
 
   int gates() const { return kind == kLstm ? 4 : kind == kSimple ? 1 : 3; }
   friend bool operator==(const Cell&, const Cell&) = default;
@@ -79,7 +81,8 @@ struct RecurrentOp {
   Cell cell;
   std::vector<bool> reverse;  // For each direction: one or two, with as many units.
   MaskedOutput masked_output = MaskedOutput::kPrevious;
-  bool sequences = true;  // If not, the sequence outputs have no steps.
+  bool sequences = true;                         // If not, the sequence outputs have no steps.
+  OutOfRange out_of_range = OutOfRange::kError;  // For the indices of a table.
 
   int directions() const { return static_cast<int>(reverse.size()); }
   std::string Attributes() const;

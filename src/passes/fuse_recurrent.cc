@@ -32,9 +32,15 @@ bool CanJoin(const Node& first, const Node& second) {
   const int kernel = RecurrentOp::InputOf(0, RecurrentOp::kRecurrentKernel);
   return a != nullptr && a->directions() == 1 && a->cell == b->cell &&
          a->masked_output == b->masked_output && a->sequences == b->sequences &&
+         a->out_of_range == b->out_of_range &&
          first.input(RecurrentOp::kTable) == second.input(RecurrentOp::kTable) &&
          first.input(RecurrentOp::kMask) == second.input(RecurrentOp::kMask) &&
          SameShape(first.input(kernel), second.input(kernel));
+}
+
+bool TestsForZero(const Node& node) {
+  return (IsPlain(node, BinaryFn::kEqual) || IsPlain(node, BinaryFn::kNotEqual)) &&
+         (UniformValue(node.input(0)) == 0 || UniformValue(node.input(1)) == 0);
 }
 
 }  // namespace
@@ -108,15 +114,34 @@ bool FuseEmbedding(Node& node, Rewriter& rewriter) {
   const GatherOp& options = *gather->As<GatherOp>();
   const Value table = gather->input(0);
   const Value ids = gather->input(1);
-  if (options.axis != 0 || options.out_of_range != OutOfRange::kError || !table.ranked() ||
-      table.rank() != 2 || !table.dim(0).known() || table.size(0) > INT32_MAX) {
+  if (options.axis != 0 || !table.ranked() || table.rank() != 2 || !table.dim(0).known() ||
+      table.size(0) > INT32_MAX) {
     return false;
   }
   Values inputs = node.inputs;
   inputs[RecurrentOp::kX] = ids;
   inputs[RecurrentOp::kTable] = table;
   const Origin origin(JoinOrigins(*gather, node));
-  return rewriter.Replace(node, Rebuild(node, inputs));
+  RecurrentOp fused = *node.As<RecurrentOp>();
+  fused.out_of_range = options.out_of_range;
+  return rewriter.Replace(node, RebuildAs(fused, node, inputs));
+}
+
+void KeepTestedGatesExact(Graph& graph) {
+  std::vector<bool> tested(graph.value_count);
+  const auto is_tested = [&](const ValueInfo& value) -> bool { return tested[value.id]; };
+  for (auto place = graph.nodes.rbegin(); place != graph.nodes.rend(); ++place) {
+    Node& node = **place;
+    if (!TestsForZero(node) && std::ranges::none_of(node.outputs, is_tested)) continue;
+    for (const Value input : node.inputs) {
+      if (input && IsFloat(input.dtype())) tested[input.id()] = true;
+    }
+    if (const auto* op = node.As<RecurrentOp>()) {
+      RecurrentOp exact = *op;
+      exact.cell.exact_gates = op->cell.gate_activation.kind == Activation::kSigmoid;
+      node.op = std::make_shared<OpOf<RecurrentOp>>(exact);
+    }
+  }
 }
 
 }  // namespace vivace

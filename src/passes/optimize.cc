@@ -37,6 +37,7 @@ void Optimize(Graph& graph) {
   Rewriter::Apply(graph, kSimplify);
   Verify(graph);
   MergeDuplicates(graph);
+  KeepTestedGatesExact(graph);
   Rewriter::Apply(graph, kFuse);
   Rewriter::Apply(graph, kJoin);
   Verify(graph);

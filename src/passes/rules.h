@@ -67,6 +67,10 @@ bool AbsorbReversal(Node& node, Rewriter& rewriter);
 bool JoinDirections(Node& node, Rewriter& rewriter);
 bool FuseEmbedding(Node& node, Rewriter& rewriter);
 
+// The fastest sigmoid gives 0 where the true one gives 1e-17. This keeps it from recurrent ops
+// whose results are later compared with zero, as a Masking layer does.
+void KeepTestedGatesExact(Graph& graph);
+
 // Makes one node of those with the same op, attributes and inputs.
 void MergeDuplicates(Graph& graph);
 

@@ -103,8 +103,8 @@ def test_a_signal_stops_a_large_batch():
         raise KeyboardInterrupt
 
     model = vivace.load(ROOT / "examples" / "language" / "language.h5", threads=1)
-    x = np.ones((400_000, 100), np.int8)
-    x[-1] = -1  # An error, if the call were to get that far.
+    x = np.ones((400_000, 100), np.int16)
+    x[-1] = 256  # An error, if the call were to get that far.
     previous = signal.signal(signal.SIGALRM, stop)
     signal.setitimer(signal.ITIMER_REAL, 0.05)
     try:
@@ -130,7 +130,7 @@ def test_a_signal_stops_a_large_batch():
         ("mlp", vivace.Ragged([1, 2, 3], [0, 3]), "is ragged"),
         ("text", np.zeros((1, 3)), r"pad_sequences\(rows, maxlen=4\)"),
         ("text", [[1, 2, 20, 3]], '"tokens".*words.*index 20 is out of range.* 0 to 19'),
-        ("text", [[1, 2, -1, 3]], '"tokens".*index -1 is out of range'),
+        ("text", [[1, 2, -21, 3]], '"tokens".*index -21 is out of range'),
         ("tabular", np.zeros((1, 1)), 'takes 2: "age", "city"'),
         ("tabular", [np.zeros((2, 1)), np.zeros(3, int)], "as many rows"),
         ("tabular", [[[1.0]], [2**32 + 1]], '"city" has the value 4294967297'),

@@ -2,6 +2,7 @@ import json
 import pickle
 import shutil
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,19 @@ def test_computes_what_keras_did(generation, file, name, optimize):
     assert_agrees(vivace.load(case / file, optimize=optimize), case)
 
 
+@pytest.mark.parametrize("optimize", [True, False])
+@pytest.mark.parametrize(
+    "file",
+    [
+        "theano/model.h5",
+        *(f"keras3/{name}/model.keras" for name in ("ternary", "saturated")),
+        *(f"keras3/{name}/model.keras" for name in ("negative_ids", "flat_channel")),
+    ],
+)
+def test_computes_what_one_keras_alone_did(file, optimize):
+    assert_agrees(vivace.load(FIXTURES / file, optimize=optimize), (FIXTURES / file).parent)
+
+
 @each_generation
 def test_nested_models_may_share_a_layer(generation):
     case = FIXTURES / generation / "shared"
@@ -60,6 +74,15 @@ def test_nested_models_may_share_a_layer(generation):
 def test_architecture_and_weights_may_be_two_files(generation, weights):
     case = FIXTURES / generation / "split"
     assert_agrees(vivace.load(case / "architecture.json", weights=case / weights), case)
+
+
+def test_weights_may_be_in_shards(tmp_path):
+    case = shutil.copytree(FIXTURES / "keras3" / "sharded", tmp_path / "case")
+    load = partial(vivace.load, case / "architecture.json", weights=case / "saved.weights.json")
+    assert_agrees(load(), case)
+    (case / "saved_00001.weights.h5").unlink()
+    with pytest.raises(vivace.FormatError, match=r"saved_00001.* is missing"):
+        load()
 
 
 @each_generation

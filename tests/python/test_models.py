@@ -141,3 +141,12 @@ def test_a_live_keras_model_needs_no_file():
     live.set_weights([np.abs(w) + 0.1 for w in live.get_weights()])
     model.set_weights(live.get_weights())
     assert_close(model.predict(x), live.predict(x, verbose=0))
+
+
+def test_a_live_keras_model_brings_what_it_adapted():
+    keras = pytest.importorskip("keras")
+    texts = np.array([["the cat"], ["the dog the"], ["a new bird"]], object)
+    words = keras.layers.TextVectorization(output_mode="tf_idf")
+    words.adapt(texts[:2])
+    live = keras.Sequential([keras.Input((1,), dtype="string"), words])
+    assert_close(vivace.from_keras(live).predict(texts), np.array(words(texts)))

@@ -111,7 +111,8 @@ def _add_vocabularies(layer: Any, entry: dict[str, Any]) -> bool:
     config = entry["config"]
     if hasattr(layer, "get_vocabulary") and config.get("vocabulary") is None:
         if config.get("output_mode") == "tf_idf":
-            raise UnsupportedError(f'save the model to a file for the tf_idf of "{layer.name}"')
+            lookup = getattr(layer, "_lookup_layer", layer)
+            config["idf_weights"] = np.asarray(lookup.idf_weights).tolist()
         config["vocabulary"] = [np.asarray(word).item() for word in layer.get_vocabulary()]
         return True
     inner = {child.name: child for child in getattr(layer, "layers", ())}

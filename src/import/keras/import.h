@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/blob.h"
 #include "formats/folder.h"
@@ -13,12 +14,15 @@ namespace vivace {
 // These read the config, weights and assets of a Keras model, and never its optimizer's state.
 Source ReadKeras(const Blob& h5);
 Source ReadKeras(const Folder& archive);  // The folder that holds a .keras file's config.json.
-// What to_json gave, and an HDF5 file from save_weights or save.
-Source ReadKeras(std::string_view architecture, const Blob& weights);
+// What to_json gave, and an HDF5 file from save_weights or save; or the shards of one.
+Source ReadKeras(std::string_view architecture, const std::vector<Blob>& weights);
 // What to_json gave, keras.__version__, and the weights in the order of get_weights. Their names
 // matter only for custom layers, each of which gets those that have its name in their path.
 Source ReadKeras(std::string_view architecture, std::string_view version,
                  std::span<const Source::Part> weights);
+
+// The files that are listed in a .weights.json, which save_weights writes with max_shard_size.
+std::vector<Blob> OpenKerasShards(const Blob& index, const Folder& around);
 
 // Makes the first outputs of these layers those of the model.
 void FetchKerasLayers(Source& source, std::span<const std::string> names);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/fail.h"
 #include "base/limits.h"
@@ -113,19 +114,13 @@ void AddAssets(const Folder& folder, const std::string& path, int depth, int64_t
   }
 }
 
-// One file, or the shards that max_shard_size makes.
 std::vector<Blob> WeightFiles(const Folder& archive) {
   if (archive.Has("model.weights.npz")) {
     Fail<UnsupportedError>(
         "its weights are in model.weights.npz. Save it with weights_format=\"h5\"");
   }
   if (!archive.Has("model.weights.json")) return {archive.Open("model.weights.h5")};
-  std::vector<Blob> shards;
-  for (const std::string& name : archive.List()) {
-    if (name.starts_with("model_") && name.ends_with(".weights.h5"))
-      shards.push_back(archive.Open(name));
-  }
-  return shards;
+  return OpenKerasShards(archive.Open("model.weights.json"), archive);
 }
 
 // Only Keras 2 puts its version in an architecture file.
@@ -164,16 +159,35 @@ Source ReadKeras(const Folder& archive) {
   return source;
 }
 
-Source ReadKeras(std::string_view architecture, const Blob& weights) {
+std::vector<Blob> OpenKerasShards(const Blob& index, const Folder& around) {
+  const Json listing = Json::Parse(index.ReadAll());
+  std::set<std::string> names;
+  for (const auto& [layer, files] : listing.At("weight_map").AsObject()) {
+    for (const Json& file : files.is_array() ? files.AsArray() : Json::Array{files}) {
+      names.insert(file.AsString());
+    }
+  }
+  if (names.empty()) Fail<FormatError>("the index of its weights lists no file");
+  std::vector<Blob> shards;
+  for (const std::string& name : names) {
+    if (name.find('/') != std::string::npos || !around.Has(name)) {
+      Fail<FormatError>("{} is missing. It must lie beside the index of the weights.", Quote(name));
+    }
+    shards.push_back(around.Open(name));
+  }
+  return shards;
+}
+
+Source ReadKeras(std::string_view architecture, const std::vector<Blob>& weights) {
   const Json config = Json::Parse(architecture);
-  const hdf5::Object root = hdf5::Object::Root(weights);
+  const hdf5::Object root = hdf5::Object::Root(weights.at(0));
   const hdf5::Object group = root.Find("model_weights").value_or(root);
   Source source = NewSource("Keras JSON and weights", architecture, VersionOf(config, group),
                             Text(group, "backend"));
   if (group.Attribute("layer_names") || group.Attribute("layer_names0")) {
     AddByLayer(group, source);
   } else {
-    AddByPath({weights}, source);
+    AddByPath(weights, source);
   }
   return source;
 }

@@ -102,7 +102,7 @@ CellLoops::Pair LoopsWith(RecurrentKernel::Cell cell) {
 }
 
 CellLoops::Pair LoopsForCell(const RecurrentKernel::Options& options) {
-  if (options.activation.kind == Activation::kTanh) {
+  if (options.activation.kind == Activation::kTanh && !options.exact_gates) {
     const Activation::Kind gate = options.recurrent_activation.kind;
     if (gate == Activation::kSigmoid) return LoopsWith<SigmoidAndTanh>(options.cell);
     if (gate == Activation::kHardSigmoid) return LoopsWith<HardSigmoidAndTanh>(options.cell);

@@ -180,7 +180,7 @@ RowLoop LoopWith(const RecurrentKernel::Options& options) {
 }
 
 RowLoop LoopForCell(const RecurrentKernel::Options& options) {
-  if (options.activation.kind != Activation::kTanh) return nullptr;
+  if (options.activation.kind != Activation::kTanh || options.exact_gates) return nullptr;
   const Activation::Kind gate = options.recurrent_activation.kind;
   if (gate == Activation::kSigmoid) return LoopWith<SigmoidAndTanh>(options);
   if (gate == Activation::kHardSigmoid) return LoopWith<HardSigmoidAndTanh>(options);

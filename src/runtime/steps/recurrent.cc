@@ -32,23 +32,18 @@ RecurrentKernel Pack(const RecurrentOp& op, Constants& constants) {
            .activation = op.cell.activation,
            .recurrent_activation = op.cell.gate_activation,
            .cell_clip = static_cast<float>(op.cell.clip),
-           .zero_masked_output = op.masked_output == MaskedOutput::kZero},
+           .zero_masked_output = op.masked_output == MaskedOutput::kZero,
+           .exact_gates = op.cell.exact_gates},
           directions};
 }
 
-// The ids as int32, each checked to be a row of the table. `spare` has room for them.
-const int32_t* CheckedIds(const TensorView& ids, int64_t rows, int32_t* spare) {
-  const int32_t* result = spare;
+// Writes the row of the table that each id picks.
+void FindRows(const TensorView& ids, int64_t count, OutOfRange rule, int32_t* rows) {
   Visit<int32_t, int64_t>(ids.dtype(), [&]<typename T>(T) {
-    const auto values = ids.values<const T>();
-    for (const T id : values) CheckedIndex(id, rows);
-    if constexpr (std::is_same_v<T, int32_t>) {
-      result = values.data();
-    } else {
-      std::copy(values.begin(), values.end(), spare);
+    for (const T id : ids.values<const T>()) {
+      *rows++ = static_cast<int32_t>(CheckedIndex(id, count, rule));
     }
   });
-  return result;
 }
 
 class RecurrentStep final : public Kernel {
@@ -75,11 +70,11 @@ class RecurrentStep final : public Kernel {
     }
     const size_t size =
         RoundUp(kernel_.ScratchBytes(call.batch, call.steps, frame.threads()), kAlignment);
-    const bool narrows = x.dtype() == DType::kInt64;
-    std::byte* scratch = frame.Scratch(size + (narrows ? x.size() * sizeof(int32_t) : 0));
+    std::byte* scratch = frame.Scratch(size + (by_ids ? x.size() * sizeof(int32_t) : 0));
     if (by_ids) {
-      call.ids =
-          CheckedIds(x, frame.input(op_.kTable).dim(0), reinterpret_cast<int32_t*>(scratch + size));
+      auto* rows = reinterpret_cast<int32_t*>(scratch + size);
+      FindRows(x, frame.input(op_.kTable).dim(0), op_.out_of_range, rows);
+      call.ids = rows;
     }
     kernel_.Run(call, scratch, frame.threads());
   }

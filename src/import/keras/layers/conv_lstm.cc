@@ -42,8 +42,9 @@ SweepResult Run(Layer& cell, const Sweep& given) {
     sweep.states.assign(2, Fill(MakeShape(sizes), 0, cell.dtype()));
   }
   const Value recurrent_kernel = KernelOf(cell, "recurrent_kernel", taps, filters, 4 * filters);
+  const Window window = PaddedToSameSize(cell, {}, taps);
   SweepResult result = Loop(sweep, [&](Value x, const Values& states) {
-    return LstmStep(cell, x + Convolve(states[0], recurrent_kernel, {.same = true}), states[1]);
+    return LstmStep(cell, x + Convolve(states[0], recurrent_kernel, window), states[1]);
   });
 
   if (IsChannelsFirst(cell)) result.sequence = MoveAxis(result.sequence, -1, 2);

@@ -7,16 +7,30 @@
 
 namespace vivace::keras {
 
+Window PaddedToSameSize(const Layer& layer, Window window, const Shape& taps) {
+  window = window.Completed(taps.size());
+  window.same = !layer.version().theano;
+  // Theano pads alike whatever the stride, and puts more of it in front.
+  for (int axis = 0; layer.version().theano && axis < taps.size(); ++axis) {
+    const int64_t span = window.Span(axis, taps[axis]).value();
+    const int64_t of_pool = span - (span > 2 && span % 2 == 1 ? 2 : 1);
+    window.before[axis] = layer.Option("pool_size").is_none() ? span / 2 : of_pool;
+    window.after[axis] = span - 1 - window.before[axis];
+  }
+  return window;
+}
+
 Window WindowOf(const Layer& layer, const Shape& taps) {
   const int axes = taps.size();
   const auto counts = [&](const char* key) {
     return layer.Option(key).is_none() ? Shape::Filled(axes, 1) : layer.Counts(key, axes);
   };
   const std::string padding = layer.Option("padding", "valid");
-  Window window{counts("strides"), counts("dilation_rate"), padding == "same"};
+  Window window{counts("strides"), counts("dilation_rate")};
+  if (padding == "same") return PaddedToSameSize(layer, window, taps);
   if (padding == "causal" && axes == 1) {
     window.before = {window.dilations[0] * (taps[0] - 1)};
-  } else if (padding != "same" && padding != "valid") {
+  } else if (padding != "valid") {
     Fail<UnsupportedError>("padding {} is not computed", Quote(padding));
   }
   return window;
@@ -42,9 +56,10 @@ Value Standard(Layer& layer, Value x, const Shape& taps) {
 }
 
 Value Depthwise(Layer& layer, Value x, const Shape& taps) {
-  const Value kernel =
-      KernelOf(layer, "kernel", taps, x.dim(-1), layer.Option("depth_multiplier", 1));
-  return ConvolveDepthwise(x, kernel, WindowOf(layer, taps));
+  // Keras flips this kernel for Theano by itself.
+  Dims dims = ToDims(taps);
+  dims.Append({x.dim(-1), layer.Option("depth_multiplier", 1)});
+  return ConvolveDepthwise(x, layer.Weight("kernel", dims), WindowOf(layer, taps));
 }
 
 Value Separable(Layer& layer, Value x, const Shape& taps) {
@@ -56,16 +71,17 @@ Value Separable(Layer& layer, Value x, const Shape& taps) {
 
 Value Transposed(Layer& layer, Value x, const Shape& taps) {
   const Window window = WindowOf(layer, taps);
+  const bool same = layer.Option("padding") == "same";
   const Object output_padding = layer.Option("output_padding");
   std::vector<Size> sizes;
   for (int axis = 0; axis < taps.size(); ++axis) {
     const int64_t stride = window.strides[axis];
     const int64_t span = window.Span(axis, taps[axis]).value();
-    int64_t last_step = window.same ? stride : std::max(span, stride);  // What the last input adds.
+    int64_t last_step = same ? stride : std::max(span, stride);  // What the last input adds.
     if (!output_padding.is_none()) {
       const std::vector<int64_t> extra = output_padding.AsInts();
       if (extra.empty()) Fail<FormatError>("output_padding is empty");
-      last_step = (Dim(window.same ? span % 2 : span) + extra[axis % extra.size()]).value();
+      last_step = (Dim(same ? span % 2 : span) + extra[axis % extra.size()]).value();
     }
     sizes.emplace_back((SizeOf(x, axis + 1) - Int(1)) * Int(stride) + Int(last_step));
   }

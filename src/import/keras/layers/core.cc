@@ -38,15 +38,21 @@ void BuildEmbedding(Layer& layer) {
   if (layer.Option("sparse", false)) Fail<UnsupportedError>("its output is sparse");
 }
 
+// Keras 2 refuses an id that is out of range. 3.0 to 3.2 take the nearest row, and later releases
+// count a negative id from the end.
+Value RowsOf(Value table, Value ids, const Version& version) {
+  if (ids.dtype() != DType::kInt64) ids = Cast(ids, DType::kInt32);
+  if (version.AtLeast(3, 3)) return Gather(table, ids, {.out_of_range = OutOfRange::kCountFromEnd});
+  if (!version.AtLeast(3)) return Gather(table, ids);
+  return Gather(table, Activate(ids, Activation::Clamp(0, static_cast<double>(table.size(0) - 1))));
+}
+
 Object Embedding(Layer& layer, const Arguments& arguments) {
   const KerasTensor input = arguments.Get(0, "inputs").tensor();
   const Value ids = input.value;
   const Value table =
       layer.Weight("embeddings", Dims{layer.Count("input_dim"), layer.Count("output_dim")});
-  // A negative id is refused, although Keras 3 happens to count it from the end: it is out of the
-  // layer's range, and nearly always stands for a word that was not found.
-  const Value indices = ids.dtype() == DType::kInt64 ? ids : Cast(ids, DType::kInt32);
-  KerasTensor output{.value = Gather(table, indices), .splits = input.splits};
+  KerasTensor output{.value = RowsOf(table, ids, layer.version()), .splits = input.splits};
   if (layer.Option("mask_zero", false)) output.mask = NotEqual(ids, Scalar(0, ids.dtype()));
   return output;
 }

@@ -96,14 +96,16 @@ Value RandomCrop(Layer& layer, Value x) {
   return CropAndResize(layer, x);
 }
 
-// Stretches each channel of each picture over value_range.
+// Stretches each channel of each picture over value_range. Keras first moves it to a range from 0
+// to 255, and leaves it alone if that rounds all its pixels alike.
 Value AutoContrast(Layer& layer, Value x) {
   const Value range = layer.Option("value_range").ToValue(x.dtype());
-  const Value low = Reduce(ReduceFn::kMin, x, {-3, -2}, true);
-  const Value spread = Reduce(ReduceFn::kMax, x, {-3, -2}, true) - low;
-  const Value stretched =
-      (x - low) / spread * (At(range, 0, 1) - At(range, 0, 0)) + At(range, 0, 0);
-  return Select(Equal(spread, Scalar(0, x.dtype())), x, stretched);
+  const Value start = At(range, 0, 0);
+  const Value width = At(range, 0, 1) - start;
+  const Value levels = (x - start) / width * 255;
+  const Value low = Reduce(ReduceFn::kMin, levels, {-3, -2}, true);
+  const Value spread = Reduce(ReduceFn::kMax, levels, {-3, -2}, true) - low;
+  return Select(Equal(spread, Scalar(0, x.dtype())), x, (levels - low) / spread * width + start);
 }
 
 Value Rescaling(Layer& layer, Value x) {

@@ -10,6 +10,7 @@
 #include "ops/binary.h"
 #include "ops/effects.h"
 #include "ops/sequence.h"
+#include "ops/slice.h"
 #include "ops/strings.h"
 #include "ops/strings_join.h"
 #include "ops/strings_split.h"
@@ -117,8 +118,7 @@ KerasTensor WithNGrams(const Object& option, const KerasTensor& tokens) {
   return {.value = grams.values, .splits = {grams.row_splits}};
 }
 
-Object TextVectorization(Layer& layer, const Arguments& arguments) {
-  KerasTensor x = UnmaskedInput(arguments);
+KerasTensor Vectorized(const Layer& layer, KerasTensor x) {
   x.value = Standardized(layer, x.value);
   const bool splits = !layer.Option("split").is_none();
   if (splits) x = Tokens(layer, x);
@@ -127,9 +127,17 @@ Object TextVectorization(Layer& layer, const Arguments& arguments) {
   x = LookUp(layer, x, /*may_hold_mask=*/!splits);
   if (ModeOf(layer) != OutputMode::kInt || layer.Option("ragged", false)) return x;
   if (layer.Option("output_sequence_length").is_none()) {
-    return x.splits.empty() ? x.value : PadRaggedRows(RowsOf(x));
+    return {x.splits.empty() ? x.value : PadRaggedRows(RowsOf(x))};
   }
-  return PadRaggedRows(RowsOf(x), layer.Count("output_sequence_length"));
+  return {PadRaggedRows(RowsOf(x), layer.Count("output_sequence_length"))};
+}
+
+Object TextVectorization(Layer& layer, const Arguments& arguments) {
+  const KerasTensor texts = UnmaskedInput(arguments);
+  const KerasTensor y = Vectorized(layer, texts);
+  if (layer.Option("split").is_none() || !texts.splits.empty() || !y.splits.empty()) return y;
+  // There is a row for each text, which shape rules cannot tell from the row splits between.
+  return Reshape(y.value, {SizeOf(texts.value, 0), Slice(ShapeOf(y.value), 0, 1)});
 }
 
 void RequireBuiltIn(const Layer& layer, std::string_view key,
