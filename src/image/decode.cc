@@ -53,10 +53,14 @@ void DecodePicture(std::string_view file, const DecodeOptions& options, PictureM
     CheckUnpackedSize(ElementCount(shape));
     return memory(shape);
   };
+  if (file.starts_with("GIF8") || options.frames == DecodeOptions::kAll) {
+    return DecodeGif(file, options, checked);
+  }
   if (file.starts_with("\xff\xd8\xff")) return DecodeJpeg(file, options, checked);
   if (IsPng(file)) return DecodePng(file, options, checked);
   if (file.starts_with("BM")) return DecodeBmp(file, options.channels, checked);
-  Fail<InputError>("the bytes {} do not start a JPEG, PNG or BMP file", Quote(file.substr(0, 8)));
+  Fail<InputError>("the bytes {} do not start a JPEG, PNG, BMP or GIF file",
+                   Quote(file.substr(0, 8)));
 }
 
 }  // namespace vivace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "base/function_ref.h"
@@ -16,12 +17,15 @@ struct DecodeOptions {
   int shrink = 1;  // 1, 2, 4 or 8.
   bool fancy_upscaling = true;
   bool accurate = false;
+  // For a GIF: it is refused, must have just one frame, gives its first, or gives them all along a
+  // further leading axis. Then no other format is taken.
+  enum Frames : uint8_t { kNone, kOnly, kFirst, kAll } frames = kFirst;
 };
 
 // Asked once for the memory of a picture of shape (height, width, channels).
 using PictureMemory = FunctionRef<std::byte*(const Shape& shape)>;
 
-// Decodes a JPEG, PNG or BMP file, told by its content, to the samples that TensorFlow gives.
+// Decodes a JPEG, PNG, BMP or GIF file, told by its content, to the samples that TensorFlow gives.
 // Throws InputError for any other bytes, and for a picture of more than 2^29 samples.
 void DecodePicture(std::string_view file, const DecodeOptions& options, PictureMemory memory);
 
@@ -29,6 +33,7 @@ bool IsPng(std::string_view file);
 
 // Each format by itself.
 void DecodeJpeg(std::string_view file, const DecodeOptions& options, PictureMemory memory);
+void DecodeGif(std::string_view file, const DecodeOptions& options, PictureMemory memory);
 void DecodePng(std::string_view file, const DecodeOptions& options, PictureMemory memory);
 
 }  // namespace vivace

@@ -1,6 +1,7 @@
 #include "ops/fourier.h"
 
 #include <algorithm>
+#include <bit>
 #include <complex>
 #include <numbers>
 
@@ -60,6 +61,61 @@ Term* Transform(Term* terms, Term* spare, const Term* roots, int64_t length) {
   return terms;
 }
 
+// Transforms of one length, in scratch memory. A pass costs as much as its radix for each term, so
+// a length with a large prime factor is turned into a convolution, whose length is a power of two:
+// Bluestein's algorithm.
+class Plan {
+ public:
+  Plan(int64_t length, bool inverse, Frame& frame) : length_(length), size_(SizeFor(length)) {
+    roots_ = frame.Scratch<Term>(size_ == length ? 3 * size_ : 5 * size_);
+    const double turn = (inverse ? 2 : -2) * std::numbers::pi;
+    const auto root = [&](int64_t i, int64_t count) {
+      return std::polar(1.0, turn * static_cast<double>(i) / static_cast<double>(count));
+    };
+    for (int64_t i = 0; i < size_; ++i) roots_[i] = root(i, size_);
+    if (size_ == length) return;
+    std::fill_n(terms(), size_, 0);
+    for (int64_t i = 0, square = 0; i < length; square = (square + 2 * i++ + 1) % (2 * length)) {
+      chirp()[i] = root(square, 2 * length);
+      terms()[i] = terms()[(size_ - i) % size_] =
+          std::conj(chirp()[i]) / static_cast<double>(size_);
+    }
+    std::copy_n(Transform(terms(), spare(), roots_, size_), size_, filter());
+  }
+
+  Term* terms() const { return roots_ + size_; }
+
+  // Transforms the terms, and returns where the result is.
+  const Term* Run() const {
+    if (size_ == length_) return Transform(terms(), spare(), roots_, size_);
+    for (int64_t i = 0; i < size_; ++i)
+      terms()[i] = i < length_ ? Times(terms()[i], chirp()[i]) : 0;
+    const Term* spectrum = Transform(terms(), spare(), roots_, size_);
+    // The transform of the conjugates is the conjugate of the opposite transform.
+    for (int64_t i = 0; i < size_; ++i) terms()[i] = std::conj(Times(spectrum[i], filter()[i]));
+    Term* result = Transform(terms(), spare(), roots_, size_);
+    for (int64_t i = 0; i < length_; ++i) result[i] = Times(std::conj(result[i]), chirp()[i]);
+    return result;
+  }
+
+ private:
+  static int64_t SizeFor(int64_t length) {
+    constexpr int64_t kLargestRadix = 31;
+    int64_t largest = length;
+    while (SmallestFactor(largest) < largest) largest /= SmallestFactor(largest);
+    if (largest <= kLargestRadix) return length;
+    return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * length - 1)));
+  }
+
+  Term* spare() const { return roots_ + 2 * size_; }
+  Term* chirp() const { return roots_ + 3 * size_; }
+  Term* filter() const { return roots_ + 4 * size_; }
+
+  int64_t length_;
+  int64_t size_;
+  Term* roots_;
+};
+
 // Along the last axis, which is cut or filled with zeros to the length in input 1.
 struct FourierOp {
   static constexpr OpTraits kTraits = {.name = "Fourier", .shape_inputs = 0b10};
@@ -81,13 +137,11 @@ struct FourierOp {
     if (frame.output().size() == 0) return;
     const int64_t length = IndexAt(frame.input(1), 0);
     const int64_t width = frame.output().dim(-1);
-    Term* roots = frame.Scratch<Term>(3 * length);
-    const double angle = (inverse ? 2 : -2) * std::numbers::pi / static_cast<double>(length);
-    for (int64_t i = 0; i < length; ++i) roots[i] = std::polar(1.0, angle * static_cast<double>(i));
+    const Plan plan(length, inverse, frame);
     const double scale = inverse ? 1 / static_cast<double>(length) : 1;
     for (int64_t row = 0; row < frame.output().size() / width; ++row) {
-      Load(frame.input(0), row, length, roots + length);
-      const Term* result = Transform(roots + length, roots + 2 * length, roots, length);
+      Load(frame.input(0), row, length, plan.terms());
+      const Term* result = plan.Run();
       for (int64_t i = 0; i < width; ++i) {
         const std::complex<float> term(result[i] * scale);
         if (real && inverse) {

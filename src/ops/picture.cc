@@ -16,12 +16,15 @@ struct DecodeImageOp {
   DecodeOptions options;
 
   std::string Attributes() const {
-    return fmt::format("{}, channels={}, shrink={}, fancy={}, accurate={}", dtype, options.channels,
-                       options.shrink, options.fancy_upscaling, options.accurate);
+    return fmt::format("{}, channels={}, shrink={}, fancy={}, accurate={}, frames={}", dtype,
+                       options.channels, options.shrink, options.fancy_upscaling, options.accurate,
+                       int{options.frames});
   }
 
   void Infer(Inference& shapes) const {
-    shapes.Set(0, {Dim(), Dim(), options.channels > 0 ? Dim(options.channels) : Dim()});
+    Dims dims = {Dim(), Dim(), options.channels > 0 ? Dim(options.channels) : Dim()};
+    if (options.frames == DecodeOptions::kAll) dims.Insert(0, Dim());
+    shapes.Set(0, dims);
   }
 
   void Evaluate(Frame& frame) const {

@@ -5,8 +5,8 @@
 
 namespace vivace {
 
-// One string that holds a JPEG, PNG or BMP file, as (height, width, channels) of uint8, uint16, or
-// float32 from 0 to 1. The dtype decides `options.wide`.
+// One string that holds a JPEG, PNG, BMP or GIF file, as (height, width, channels) of uint8,
+// uint16, or float32 from 0 to 1. The dtype decides `options.wide`.
 Value DecodeImage(Value file, DType dtype, const DecodeOptions& options);
 
 // Samples float32 pictures of shape (batch, height, width, channels) as TensorFlow's CropAndResize.

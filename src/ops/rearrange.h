@@ -1,15 +1,11 @@
 #pragma once
 
 #include "graph/graph.h"
+#include "ops/window.h"
 
 namespace vivace {
 
 // TensorFlow's rearrangements, each built from reshapes, a transpose or a gather. For any dtype.
-
-// `x` is (batch, spatial..., rest...), with a spatial axis for each entry of `block`. `paddings`
-// and `crops` are integer matrices with a row for each: how much before, and how much after.
-Value SpaceToBatch(Value x, const Shape& block, Value paddings);
-Value BatchToSpace(Value x, const Shape& block, Value crops);
 
 // `x` is (batch, height, width, channels).
 Value SpaceToDepth(Value x, int64_t block);
@@ -20,5 +16,12 @@ Value ReverseSequence(Value x, Value lengths, int axis, int batch_axis);
 
 // Moves the elements along an axis by `shift`, an integer scalar. Those that leave come round.
 Value Roll(Value x, int axis, Value shift);
+
+// Pad along one axis. `before` and `after` are integer scalars.
+Value PadAxis(Value x, int axis, Value before, Value after, Value fill = {});
+
+// Replaces an axis by two: the positions of a window over that one axis, and its taps. Padding is
+// the scalar `fill`, or zeros.
+Value SlidingWindows(Value x, int axis, int64_t taps, const Window& window, Value fill = {});
 
 }  // namespace vivace

@@ -1,4 +1,4 @@
-"""Whole SavedModels and frozen graphs, as fixtures/tensorflow_model_cases.py defines them."""
+"""Whole SavedModels and frozen graphs, as fixtures/tensorflow_cases/models.py defines them."""
 
 import pickle
 import shutil
@@ -56,7 +56,7 @@ def test_variables_carry_over_unless_an_assertion_fails(module):
 
 
 def test_a_refused_signature_names_all_that_it_lacks(module):
-    with pytest.raises(vivace.UnsupportedError, match=r"MatrixDeterminant.*PyFunc.*WriteFile"):
+    with pytest.raises(vivace.UnsupportedError, match=r"MatrixSquareRoot.*PyFunc.*WriteFile"):
         module.run([np.eye(2)], "python")
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import vivace
+from vivace import _core
 
 ARCHIVE = zipfile.ZipFile(Path(__file__).parents[1] / "fixtures/tensorflow/ops.zip")
 CASES = {
@@ -25,20 +26,38 @@ def decode(tensor):
     return flat.reshape(tensor["shape"])
 
 
+def load(name, optimize=True):
+    model = b64decode(CASES[name]["model"])
+    outputs = None if model.startswith(b"PK") else list(CASES[name]["calls"][0])
+    return vivace.load(model, outputs=outputs, optimize=optimize)
+
+
+def inputs_of(name, **replaced):
+    return {key: decode(tensor) for key, tensor in CASES[name]["inputs"].items()} | replaced
+
+
+def assert_agrees(got, want, name):
+    assert (got.dtype, got.shape) == (want.dtype, want.shape), name
+    if want.dtype.kind in "fc":
+        bound = 1e-5 * np.abs(want[np.abs(want) < np.float64(1e30)]).max(initial=0)
+        np.testing.assert_allclose(got, want, rtol=0, atol=bound, err_msg=name)
+    else:
+        assert got.tolist() == want.tolist(), name
+
+
 @pytest.mark.parametrize("optimize", [True, False])
 @pytest.mark.parametrize("name", CASES)
 def test_op_agrees_with_tensorflow(name, optimize):
-    case = CASES[name]
-    model = vivace.load(b64decode(case["graph"]), outputs=list(case["outputs"]), optimize=optimize)
-    results = model.run({key: decode(tensor) for key, tensor in case["inputs"].items()})
-    for key, tensor in case["outputs"].items():
-        got, want = results[key], decode(tensor)
-        assert (got.dtype, got.shape) == (want.dtype, want.shape), key
-        if want.dtype.kind in "fc":
-            bound = 1e-5 * np.abs(want[np.abs(want) < np.float64(1e30)]).max(initial=0)
-            np.testing.assert_allclose(got, want, rtol=0, atol=bound, err_msg=key)
-        else:
-            assert got.tolist() == want.tolist(), key
+    model = load(name, optimize)
+    for call in CASES[name]["calls"]:
+        results = model.run(inputs_of(name))
+        for key, tensor in call.items():
+            assert_agrees(results[key], decode(tensor), key)
+
+
+def test_every_op_has_a_case():
+    known = {op for family in _core.tensorflow_ops().values() for op in family}
+    assert known - {op for case in CASES.values() for op in case["ops"]} == set()
 
 
 @pytest.mark.parametrize(
@@ -48,8 +67,42 @@ def test_op_agrees_with_tensorflow(name, optimize):
         ("recurrent/gru-loop", "Recurrent<gru"),
         ("recurrent/peephole-loop", "Loop("),
         ("ragged/repeat", "RepeatedPositions("),
+        ("network/dilated-pool", "MoveBlocks<"),
     ],
 )
 def test_a_pattern_becomes_one_op_only_if_it_computes_the_same(name, op):
-    case = CASES[name]
-    assert op in vivace.load(b64decode(case["graph"]), outputs=list(case["outputs"])).graph()
+    assert op in load(name).graph()
+
+
+@pytest.mark.parametrize("name", ["network/dilated", "network/dilated-any-size"])
+def test_a_convolution_over_blocks_becomes_a_dilated_one(name):
+    assert "BatchToSpaceND" in CASES[name]["ops"]
+    assert "MoveBlocks" not in load(name).graph()
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name.startswith("random/")])
+def test_a_call_that_needs_random_numbers_fails(name):
+    with pytest.raises(vivace.InputError, match="random"):
+        load(name).run(inputs_of(name, x1=np.ones_like(inputs_of(name)["x1"])))
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "message"),
+    [
+        ("string/DecodeCSV", ["1,2"], "only 2 fields"),
+        ("string/DecodeCSV", ["1,2,3,"], "more than 3 fields"),
+        ("string/DecodeCSV", ['1,2,"3'], "never closed"),
+        ("string/DecodeCSV", ['1,2,"3"4'], "after a closing quote"),
+        ("string/DecodeCSV", ['1,2,3"'], "not quoted"),
+        ("string/DecodeCSV", ["x,2,3"], "cannot be read as int32"),
+        ("string/DecodeCSV-some", [[";;"]], "lacks field 0"),
+        ("matrix/MatrixInverse", np.ones((1, 2, 2)), "not invertible"),
+        ("image/DecodeGif", b"GIF89a", "GIF file"),
+        ("image/DecodeGif", b"BM", "do not start a GIF"),
+        ("image/DecodePng-gif", inputs_of("image/DecodeGif")["x0"], "of 3 frames"),
+        ("image/DecodeImage", inputs_of("image/DecodeGif")["x0"], "expand_animations=False"),
+    ],
+)
+def test_an_input_that_an_op_cannot_take_is_named(name, x, message):
+    with pytest.raises(vivace.InputError, match=message):
+        load(name).run(inputs_of(name, x0=x))

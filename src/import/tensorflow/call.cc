@@ -99,6 +99,11 @@ DType Call::Type(std::string_view name, std::optional<DType> otherwise) const {
   return otherwise && !Has(name) ? *otherwise : DTypeOfProto(Required(name).Int(kType));
 }
 
+bool Call::IsVariant(std::string_view name) const {
+  constexpr int64_t kVariant = 21;
+  return Required(name).Int(kType) == kVariant;
+}
+
 std::optional<Shape> Call::DeclaredShape(std::string_view name) const {
   return Has(name) ? ShapeOfProto(Required(name).Message(kShape)) : std::nullopt;
 }

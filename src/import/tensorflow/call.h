@@ -45,6 +45,7 @@ class Call {
   bool Flag(std::string_view name, bool otherwise = false) const;
   std::string Text(std::string_view name, std::string_view otherwise = "") const;
   DType Type(std::string_view name, std::optional<DType> otherwise = {}) const;
+  bool IsVariant(std::string_view name) const;                      // A type that Type() refuses.
   std::optional<Shape> DeclaredShape(std::string_view name) const;  // Nothing if the rank is open.
   Proto TensorProto(std::string_view name) const;
   const Body& Function(std::string_view name) const;

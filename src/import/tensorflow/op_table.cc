@@ -80,6 +80,7 @@ std::span<const OpFamily> OpFamilies() {
       {"Matrices", MatrixOps()},
       {"Neural networks", NetworkOps()},
       {"Recurrent cells", RecurrentOps()},
+      {"Gradients", GradientOps()},
       {"Control flow", ControlOps()},
       {"Tensor lists and arrays", ListOps()},
       {"Variables", VariableOps()},
@@ -89,6 +90,7 @@ std::span<const OpFamily> OpFamilies() {
       {"Sparse tensors", SparseOps()},
       {"tf.Example", ExampleOps()},
       {"Images", ImageOps()},
+      {"Colors", ColorOps()},
       {"Signals and audio", SignalOps()},
       {"Random, where the result does not depend on it", RandomOps()},
   };

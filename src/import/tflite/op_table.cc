@@ -4,6 +4,7 @@
 
 #include "import/tensorflow/import.h"
 #include "import/tflite/coverage.h"
+#include "import/tflite/flat.h"
 
 namespace vivace::tflite {
 namespace {
@@ -21,7 +22,7 @@ Converters Join(std::initializer_list<OpTable> tables) {
 const Converters& ConvertersOf(bool custom) {
   static const Converters kBuiltin =
       Join({ActivationOps(), ArithmeticOps(), ControlOps(), ConvolutionOps(), IndexingOps(),
-            LayoutOps(), RecurrentOps(), ReductionOps(), SlicingOps()});
+            LayoutOps(), RecurrentOps(), ReductionOps(), SlicingOps(), StableHloOps()});
   static const Converters kCustom = Join({CustomOps()});
   return custom ? kCustom : kBuiltin;
 }
@@ -51,6 +52,7 @@ std::vector<int> Callees(const schema::OperatorEntry& op) {
   }
   if (const auto* call = op.options_as_CallOnce()) return {call->subgraph()};
   if (const auto* composite = op.more_options_as_Composite()) return {composite->subgraph()};
+  if (const auto* choice = op.more_options_as_HloCase()) return Numbers(choice->subgraphs());
   return {};
 }
 

@@ -36,6 +36,7 @@ OpTable LayoutOps();
 OpTable RecurrentOps();
 OpTable ReductionOps();
 OpTable SlicingOps();
+OpTable StableHloOps();
 
 // For a custom op named "Flex" and then as a TensorFlow op.
 Values FlexOp(Operation& op);

@@ -50,8 +50,14 @@ class Operation {
   // Its table of options, or one of defaults if it has none of this type.
   template <typename T>
   const T& Options() const {
-    const bool given = op_.entry->options_type() == schema::OptionsTraits<T>::enum_value;
-    const void* table = given ? op_.entry->options() : nullptr;
+    const void* table = nullptr;
+    if constexpr (schema::OptionsTraits<T>::enum_value != schema::Options::NONE) {
+      if (op_.entry->options_type() == schema::OptionsTraits<T>::enum_value) {
+        table = op_.entry->options();
+      }
+    } else if (op_.entry->more_options_type() == schema::MoreOptionsTraits<T>::enum_value) {
+      table = op_.entry->more_options();
+    }
     return *static_cast<const T*>(table != nullptr ? table : EmptyTable());
   }
 

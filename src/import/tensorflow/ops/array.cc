@@ -1,6 +1,7 @@
 #include "import/tensorflow/ops/families.h"
 #include "ops/effects.h"
 #include "ops/rearrange.h"
+#include "ops/space_to_batch.h"
 
 namespace vivace::tensorflow {
 namespace {
@@ -60,6 +61,11 @@ Results UpdateStridedSlice(const Call& op) {
   inputs[0] = Reshape(Iota(SizeOf(flat, 0)), ShapeOf(op[0]));
   const Value places = std::get<Value>(StridedSlice(Call(op.node(), inputs, op.context()))[0]);
   return Reshape(ScatterRows(flat, places, op[4]), ShapeOf(op[0]));
+}
+
+Results AssignStridedSlice(const Call& op) {
+  op.context().Write(op.resource(0), UpdateStridedSlice(op)[0]);
+  return {op.item(0)};
 }
 
 // A size of -1 takes the rest. Unlike a subscript, a block must fit.
@@ -142,10 +148,17 @@ Results RollAxes(const Call& op) {
   return x;
 }
 
-template <Value (*kMove)(Value, const Shape&, Value)>
-Results WithBatch(const Call& op) {
-  if (op.count() > 2) return kMove(op[0], op.KnownSizes(1), op[2]);
-  return kMove(op.Ranked(0, 4), Shape::Filled(2, op.Int("block_size")), op[1]);
+// The older ops have square blocks, and their size as an attribute.
+Shape BlockOf(const Call& op) {
+  return op.count() > 2 ? op.KnownSizes(1) : Shape::Filled(2, op.Int("block_size"));
+}
+
+Results ToBatch(const Call& op) {
+  return SpaceToBatch(op.count() > 2 ? op[0] : op.Ranked(0, 4), BlockOf(op), op[op.count() - 1]);
+}
+
+Results FromBatch(const Call& op) {
+  return BatchToSpace(op.count() > 2 ? op[0] : op.Ranked(0, 4), BlockOf(op), op[op.count() - 1]);
 }
 
 template <Value (*kMove)(Value, int64_t)>
@@ -157,6 +170,7 @@ Results WithDepth(const Call& op) {
 constexpr OpDef kOps[] = {
     {"StridedSlice", StridedSlice},
     {"TensorStridedSliceUpdate", UpdateStridedSlice},
+    {"StridedSliceAssign ResourceStridedSliceAssign", AssignStridedSlice, {}, OpDef::kEffect},
     {"Slice", SliceBlock},
     {"Concat ConcatV2", Join},
     {"Pack", [](const Call& op) -> Results { return Stack(op.Inputs(), op.Axis("axis")); }},
@@ -177,8 +191,8 @@ constexpr OpDef kOps[] = {
     {"ReverseV2", ReverseAxes},
     {"ReverseSequence", ReverseRows},
     {"Roll", RollAxes},
-    {"SpaceToBatch SpaceToBatchND", WithBatch<SpaceToBatch>},
-    {"BatchToSpace BatchToSpaceND", WithBatch<BatchToSpace>},
+    {"SpaceToBatch SpaceToBatchND", ToBatch},
+    {"BatchToSpace BatchToSpaceND", FromBatch},
     {"SpaceToDepth", WithDepth<SpaceToDepth>},
     {"DepthToSpace", WithDepth<DepthToSpace>},
 };

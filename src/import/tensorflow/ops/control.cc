@@ -77,7 +77,7 @@ constexpr OpDef kOps[] = {
        return {op.item(0), Scalar(0, DType::kInt32)};
      },
      "output value_index", OpDef::kPassing},
-    {"Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond Print",
+    {"Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond RefIdentity Print",
      First,
      {},
      OpDef::kPassing},

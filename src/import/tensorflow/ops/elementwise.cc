@@ -59,6 +59,10 @@ Value Over(Value a, Value b) {
   return Complex(RealPart(scaled) / norm, ImaginaryPart(scaled) / norm);
 }
 
+Value Negated(Value x) {
+  return IsComplex(x) ? Complex(Neg(RealPart(x)), Neg(ImaginaryPart(x))) : Neg(x);
+}
+
 Value Exponential(Value x) {
   if (!IsComplex(x)) return Exp(x);
   const Value angle = ImaginaryPart(x);
@@ -153,14 +157,14 @@ constexpr OpDef kOps[] = {
     {"Lgamma", Of<UnaryFn::kLgamma>},
     {"Log", Of<UnaryFn::kLog>},
     {"Log1p", Of<UnaryFn::kLog1p>},
-    {"Neg", Of<UnaryFn::kNeg>},
+    {"Neg", OfOne<Negated>},
     {"Round Rint", Of<UnaryFn::kRound>},
     {"Rsqrt", Of<UnaryFn::kRsqrt>},
     {"Sign", Of<UnaryFn::kSign>},
     {"Sin", Of<UnaryFn::kSin>},
     {"Sinh", Of<UnaryFn::kSinh>},
     {"Sqrt", Of<UnaryFn::kSqrt>},
-    {"Square", OfOne<Square>},
+    {"Square", [](const Call& op) -> Results { return Times(op[0], op[0]); }},
     {"Tan", Of<UnaryFn::kTan>},
     {"Reciprocal Inv", [](const Call& op) -> Results { return 1 / op[0]; }},
 
@@ -238,6 +242,8 @@ constexpr OpDef kOps[] = {
     {"Imag", OfOne<ImaginaryPart>},
     {"ComplexAbs", OfOne<Magnitude>},
     {"Conj", OfOne<Conjugate>},
+    {"ConjugateTranspose",
+     [](const Call& op) -> Results { return Transpose(Conjugate(op[0]), op.KnownSizes(1)); }},
     {"Angle",
      [](const Call& op) -> Results {
        return Binary(BinaryFn::kAtan2, ImaginaryPart(op[0]), RealPart(op[0]));

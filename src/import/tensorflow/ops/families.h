@@ -21,9 +21,11 @@ namespace vivace::tensorflow {
 using OpTable = std::span<const OpDef>;
 
 OpTable ArrayOps();
+OpTable ColorOps();
 OpTable ControlOps();
 OpTable ElementwiseOps();
 OpTable ExampleOps();
+OpTable GradientOps();
 OpTable ImageOps();
 OpTable IndexingOps();
 OpTable ListOps();

@@ -5,10 +5,17 @@
 #include "ops/effects.h"
 #include "ops/list.h"
 #include "ops/picture.h"
+#include "ops/rearrange.h"
 #include "ops/resize.h"
 
 namespace vivace::tensorflow {
 namespace {
+
+DecodeOptions::Frames FramesOf(const Call& op) {
+  if (op.node().op != "DecodeImage") return DecodeOptions::kOnly;
+  // A GIF would then have an axis more than any other picture, which no graph could allow for.
+  return op.Flag("expand_animations", true) ? DecodeOptions::kNone : DecodeOptions::kFirst;
+}
 
 Value Decoded(const Call& op, Value file) {
   if (op.Flag("try_recover_truncated"))
@@ -22,7 +29,8 @@ Value Decoded(const Call& op, Value file) {
                      {.channels = static_cast<int>(channels),
                       .shrink = static_cast<int>(shrink),
                       .fancy_upscaling = op.Flag("fancy_upscaling", true),
-                      .accurate = op.Text("dct_method") == "INTEGER_ACCURATE"});
+                      .accurate = op.Text("dct_method") == "INTEGER_ACCURATE",
+                      .frames = FramesOf(op)});
 }
 
 Results DecodeAndCrop(const Call& op) {
@@ -74,29 +82,16 @@ Value Windows(const Call& op, Value x, int axis) {
   const auto entry = [&](std::string_view list) {
     const Shape sizes = op.Sizes(list);
     if (sizes.size() != 4 || sizes[axis] < 1) Fail<InputError>("its {} are {}", list, sizes);
-    return Int(sizes[axis]);
+    return sizes[axis];
   };
-  const Value stride = entry("strides");
-  const Value span = (entry("ksizes") - 1) * entry("rates") + 1;
-  const Value size = SizeOf(x, axis);
-  const bool same = op.Text("padding") == "SAME";
-  const Value count = (size + stride - (same ? Int(1) : span)) / stride;
-  const Value missing = Maximum((count - 1) * stride + span - size, Int(0));
-  const Value along = Cast(OneHot(Int(axis), Int(x.rank())), DType::kInt64);
-  x = Pad(x, along * (missing / 2), along * (missing - missing / 2));
-  return Gather(x, ExpandDims(Iota(count) * stride, 1) + Iota(entry("ksizes")) * entry("rates"),
-                {.axis = axis});
+  return SlidingWindows(x, axis, entry("ksizes"),
+                        {{entry("strides")}, {entry("rates")}, op.Text("padding") == "SAME"});
 }
 
 Results Patches(const Call& op) {
   const Value patches = MoveAxis(Windows(op, Windows(op, op.Ranked(0, 4), 2), 1), 2, 3);
   return Reshape(patches, {Slice(ShapeOf(patches), 0, 0, 3),
                            SizeOf(patches, 3) * SizeOf(patches, 4) * SizeOf(patches, 5)});
-}
-
-Results AdjustContrast(const Call& op) {
-  const Value mean = Mean(op[0], {-3, -2}, true);
-  return (op[0] - mean) * Cast(op[1], mean.dtype()) + mean;
 }
 
 Results Suppress(const Call& op) {
@@ -126,10 +121,9 @@ Results SuppressCombined(const Call& op) {
 constexpr OpDef kOps[] = {
     {"DecodeImage DecodeJpeg DecodePng DecodeBmp",
      [](const Call& op) -> Results { return Decoded(op, op[0]); }},
-    // tf.image.decode_image of TensorFlow 1 has a branch for each format. This one fails if taken.
     {"DecodeGif",
      [](const Call& op) -> Results {
-       return ExpandDims(DecodeImage(op[0], DType::kUInt8, {.channels = 3}), 0);
+       return DecodeImage(op[0], DType::kUInt8, {.channels = 3, .frames = DecodeOptions::kAll});
      }},
     {"DecodeAndCropJpeg", DecodeAndCrop},
     {"ResizeNearestNeighbor", ResizeBy<Sampling::kNearest>},
@@ -139,7 +133,6 @@ constexpr OpDef kOps[] = {
     {"ScaleAndTranslate", ScaleAndTranslate},
     {"CropAndResize", Crop},
     {"ExtractImagePatches", Patches},
-    {"AdjustContrastv2", AdjustContrast},
     {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4", Suppress,
      "selected_indices valid_outputs"},
     {"NonMaxSuppressionV5", Suppress, "selected_indices selected_scores valid_outputs"},

@@ -12,7 +12,8 @@ namespace vivace::tensorflow {
 namespace {
 
 // A list is a tensor with a row for each item (ops/list.h). So is the "flow" of a TensorArray,
-// whose handle is here just a bool: whether the array grows.
+// whose handle is here just a bool: whether the array grows. An item that is a ragged tensor is a
+// string (ops/packed_rows.h).
 
 // The shape of an item, as far as an input that is -1 or a vector of sizes tells it at load.
 std::optional<Shape> ItemShape(Value shape) {
@@ -29,6 +30,7 @@ Value Expecting(Value list, std::optional<Shape> item) {
 }
 
 Value Reserve(const Call& op, Value count, Value shape) {
+  if (op.IsVariant("element_dtype")) return ReserveList(count, DType::kString, Shape());
   const DType dtype = op.Type("element_dtype");
   const std::optional<Shape> item = ItemShape(shape);
   if (!item || shape.literal()) return ReserveList(count, dtype, item);

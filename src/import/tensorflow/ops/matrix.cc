@@ -1,4 +1,5 @@
 #include "import/tensorflow/ops/families.h"
+#include "ops/linear_algebra.h"
 #include "ops/matmul.h"
 
 namespace vivace::tensorflow {
@@ -93,6 +94,35 @@ Results CrossProduct(const Call& op) {
   return turned(op[0], 1) * turned(op[1], 2) - turned(op[0], 2) * turned(op[1], 1);
 }
 
+Value AdjointIfAsked(const Call& op, Value x) {
+  return op.Flag("adjoint") ? MoveAxis(x, -1, -2) : x;
+}
+
+Results Inverse(const Call& op) {
+  const Value size = SizeOf(op[0], -1);
+  const Value identity = Cast(Equal(Diagonals(size, size), Int(0)), op[0].dtype());
+  return Solve(AdjointIfAsked(op, op[0]), BroadcastTo(identity, ShapeOf(op[0])));
+}
+
+// The other triangle is never read, and the leading axes broadcast.
+Results SolveTriangular(const Call& op) {
+  const Value diagonals = Diagonals(SizeOf(op[0], -2), SizeOf(op[0], -1));
+  const Value inside = LessEqual(op.Flag("lower", true) ? diagonals : Neg(diagonals), Int(0));
+  const Value matrix = AdjointIfAsked(op, Select(inside, op[0], Like(op[0], 0)));
+  const auto column_of_zeros = [](Value x) { return ZerosLike(Slice(x, -1, 0, 1)); };
+  return Solve(matrix + column_of_zeros(op[1]), op[1] + column_of_zeros(matrix));
+}
+
+Results Determinant(const Call& op) {
+  const LogDeterminant parts = LogDeterminantOf(Cast(op[0], DType::kFloat64));
+  return Cast(parts.sign * Exp(parts.log), op[0].dtype());
+}
+
+Results DeterminantInParts(const Call& op) {
+  const LogDeterminant parts = LogDeterminantOf(op[0]);
+  return {parts.sign, parts.log};
+}
+
 constexpr OpDef kOps[] = {
     {"MatMul", Product},
     {"SparseMatMul", HintedProduct},
@@ -106,6 +136,13 @@ constexpr OpDef kOps[] = {
     {"Diag", Diag},
     {"DiagPart", DiagPart},
     {"Cross", CrossProduct},
+    {"MatrixInverse", Inverse},
+    {"MatrixSolve",
+     [](const Call& op) -> Results { return Solve(AdjointIfAsked(op, op[0]), op[1]); }},
+    {"MatrixTriangularSolve", SolveTriangular},
+    {"MatrixDeterminant", Determinant},
+    {"LogMatrixDeterminant", DeterminantInParts, "sign log_abs_determinant"},
+    {"Cholesky", OfOne<Cholesky>},
 };
 
 }  // namespace

@@ -1,7 +1,13 @@
+#include <limits>
+
 #include "import/tensorflow/ops/families.h"
 #include "ops/convolution.h"
 #include "ops/normalize.h"
 #include "ops/pooling.h"
+#include "ops/ragged.h"
+#include "ops/rearrange.h"
+#include "ops/strings_split.h"
+#include "ops/unpool.h"
 
 namespace vivace::tensorflow {
 namespace {
@@ -74,6 +80,49 @@ Results Pool(const Call& op) {
   return layout.Out(kPool(layout.In(op[0]), taps, window));
 }
 
+// The window along one of the spatial axes.
+Window Along(int axis, const Window& window) {
+  const Window whole = window.Completed(2);
+  return {{whole.strides[axis]}, {whole.dilations[axis]}, whole.same};
+}
+
+// Each maximum comes with its row-major place in its picture, or in the whole batch.
+Results PoolWithPlaces(const Call& op) {
+  const Layout layout(op, 4);
+  const Value x = layout.In(op[0]);
+  const Shape taps = layout.Spatial(op.Sizes("ksize"));
+  const Maxima maxima = MaxPoolWithTaps(x, taps, layout.WindowOf(op));
+  const auto position = [&](int axis, Value tap) {
+    const Value under =
+        SlidingWindows(Iota(SizeOf(x, 1 + axis)), 0, taps[axis], Along(axis, layout.WindowOf(op)));
+    const Value windows =
+        Reshape(Iota(SizeOf(under, 0)), axis == 0 ? Ints({-1, 1, 1}) : Ints({-1, 1}));
+    return Gather(Flat(under), windows * Int(taps[axis]) + tap);
+  };
+  const Value tap = Cast(maxima.taps, DType::kInt64);
+  Value row = position(0, tap / Int(taps[1]));
+  if (op.Flag("include_batch_in_index")) {
+    row = row + Reshape(Iota(SizeOf(x, 0)), {-1, 1, 1, 1}) * SizeOf(x, 1);
+  }
+  const Value pixel = row * SizeOf(x, 2) + position(1, Binary(BinaryFn::kMod, tap, Int(taps[1])));
+  return {maxima.values,
+          AsAsked(op, "Targmax", pixel * SizeOf(x, 3) + Iota(SizeOf(x, 3)), DType::kInt64)};
+}
+
+// The largest sum of a pixel and its tap of the filter. TensorFlow builds erosion on this too.
+Results Dilation(const Call& op) {
+  const Layout layout(op, 4);
+  const Value filter = op.Ranked(1, 3);
+  Window window = layout.WindowOf(op);
+  window.dilations = layout.Spatial(op.Sizes("rates"));
+  Value x = layout.In(op[0]);
+  const Value outside = Like(x, -std::numeric_limits<double>::infinity());
+  for (const int axis : {1, 0}) {
+    x = SlidingWindows(x, 1 + axis, filter.size(axis), Along(axis, window), outside);
+  }
+  return Reduce(ReduceFn::kMax, x + ExpandDims(filter, 1), {2, 4});
+}
+
 Results BiasAdd(const Call& op) {
   if (!op.Text("data_format").starts_with("NC")) return op[0] + op.Ranked(1, 1);
   return MoveAxis(MoveAxis(op[0], 1, -1) + op.Ranked(1, 1), -1, 1);
@@ -128,12 +177,33 @@ Results SparseCrossEntropy(const Call& op) {
   return CrossEntropy(op[0], Cast(OneHot(Gather(Iota(classes), op[1]), classes), op[0].dtype()));
 }
 
+// The likeliest class at each step, without blanks, as a sparse tensor with a row for each
+// sequence.
+Results DecodeGreedily(const Call& op) {
+  const Value logits = MoveAxis(op.Ranked(0, 3), 0, 1);
+  const Value best = ArgMax(logits, 2);
+  const Value live = Less(Iota(SizeOf(logits, 1)), ExpandDims(op.Int64(1), 1));
+  const Value blank =
+      Binary(BinaryFn::kFloorMod, Int(op.Int("blank_index", -1)), SizeOf(logits, 2));
+  Value kept = And(live, NotEqual(best, blank));
+  if (op.Flag("merge_repeated")) {
+    kept = And(kept, NotEqual(best, Slice(PadAxis(best, 1, Int(1), Int(0), Int(-1)), 1, 0, -1)));
+  }
+  const Value labels = GatherNd(best, Where(kept));
+  const SparsePlaces places =
+      PlacesOf({labels, SplitsOfLengths(Sum(Cast(kept, DType::kInt64), {1}))});
+  const Value scores = Select(live, Reduce(ReduceFn::kMax, logits, {2}), Like(logits, 0));
+  return {places.indices, labels, places.dense_shape, Neg(Sum(scores, {1}, true))};
+}
+
 constexpr OpDef kOps[] = {
     {"Conv Conv2D Conv3D", Convolution<Convolve>},
     {"DepthwiseConv2dNative", Convolution<ConvolveDepthwise>},
     {"Conv2DBackpropInput", TransposedConvolution<4>},
     {"Conv3DBackpropInputV2", TransposedConvolution<5>},
     {"MaxPool MaxPoolV2", Pool<MaxPool, 4>},
+    {"MaxPoolWithArgmax", PoolWithPlaces, "output argmax"},
+    {"Dilation2D", Dilation},
     {"MaxPool3D", Pool<MaxPool, 5>},
     {"AvgPool", Pool<AveragePool, 4>},
     {"AvgPool3D", Pool<AveragePool, 5>},
@@ -147,6 +217,8 @@ constexpr OpDef kOps[] = {
     {"SoftmaxCrossEntropyWithLogits", [](const Call& op) { return CrossEntropy(op[0], op[1]); },
      "loss backprop"},
     {"SparseSoftmaxCrossEntropyWithLogits", SparseCrossEntropy, "loss backprop"},
+    {"CTCGreedyDecoder", DecodeGreedily,
+     "decoded_indices decoded_values decoded_shape log_probability"},
 };
 
 }  // namespace

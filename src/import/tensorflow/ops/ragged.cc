@@ -6,6 +6,7 @@
 #include "ops/bins.h"
 #include "ops/effects.h"
 #include "ops/hashing.h"
+#include "ops/packed_rows.h"
 #include "ops/strings.h"
 
 namespace vivace::tensorflow {
@@ -152,11 +153,59 @@ Results RaggedCross(const Call& op) {
   return {cross.values, AsAsked(op, "out_row_splits_type", cross.row_splits)};
 }
 
+// A variant that holds a ragged tensor is here a string, of rows packed from the inside out.
+Results ToVariant(const Call& op) {
+  Value x = op[op.count() - 1];
+  for (int level = op.count() - 2; level >= 0; --level) x = PackRows(x, op[level]);
+  if (!op.Flag("batched_input")) return At(PackRows(x, MakeShape({0, SizeOf(x, 0)})), 0, 0);
+  if (op.count() > 1) return x;
+  return PackRows(Reshape(x, {SizeOf(x, 0) * SizeOf(x, 1), Slice(ShapeOf(x), 0, 2)}),
+                  UniformSplits(SizeOf(x, 0), SizeOf(x, 1)));
+}
+
+// The op has no attribute for this, but an exported graph records what was known of each output.
+std::optional<Shape> InnerShapeOfValues(const Call& op) {
+  const std::vector<std::optional<Shape>> shapes = op.DeclaredShapes("_output_shapes");
+  if (shapes.empty() || !shapes.back() || shapes.back()->empty()) return std::nullopt;
+  return shapes.back()->From(1);
+}
+
+Results FromVariant(const Call& op) {
+  const int64_t levels = op.Int("output_ragged_rank");
+  int64_t packed_levels = op.Int("input_ragged_rank");
+  if (packed_levels < 0) packed_levels = levels - op[0].rank();
+  if (packed_levels < 0 || packed_levels > levels || levels > kMaxRank) {
+    Fail<InputError>("it makes {} ragged axes of {}", levels, packed_levels);
+  }
+  Value x = op.Ranked(0, static_cast<int>(levels - packed_levels));
+  const bool single = x.rank() == 0;
+  Values results;
+  Value rows = Int(1);
+  for (int axis = 1; axis < x.rank(); ++axis) {
+    rows = rows * SizeOf(x, axis - 1);
+    results.push_back(UniformSplits(rows, SizeOf(x, axis)));
+  }
+  x = Flat(x);
+  for (int level = 0; level <= packed_levels; ++level) {
+    const RaggedRows unpacked = level < packed_levels
+                                    ? UnpackRows(x, DType::kString, Shape())
+                                    : UnpackRows(x, op.Type("Tvalues"), InnerShapeOfValues(op));
+    if (level > 0 || !single) results.push_back(unpacked.row_splits);
+    x = unpacked.values;
+  }
+  for (Value& splits : results) splits = AsAsked(op, "Tsplits", splits, DType::kInt64);
+  results.push_back(x);
+  return results;
+}
+
 constexpr OpDef kOps[] = {
     {"RaggedRange", RaggedRange, "rt_nested_splits rt_dense_values"},
     {"RaggedGather", RaggedGather, "output_nested_splits*OUTPUT_RAGGED_RANK output_dense_values"},
     {"RaggedTensorToTensor", ToDense},
     {"RaggedTensorToSparse", ToSparse, "sparse_indices sparse_values sparse_dense_shape"},
+    {"RaggedTensorToVariant", ToVariant},
+    {"RaggedTensorFromVariant", FromVariant,
+     "output_nested_splits*output_ragged_rank output_dense_values"},
     {"RaggedBincount", CountInRows},
     {"RaggedCross", RaggedCross, "output_values output_row_splits"},
 };

@@ -1,5 +1,6 @@
 #include "import/tensorflow/ops/families.h"
 #include "ops/bins.h"
+#include "ops/complex.h"
 #include "ops/sort.h"
 
 namespace vivace::tensorflow {
@@ -21,8 +22,12 @@ bool AreAllAxes(Value axes, Value x) {
 template <ReduceFn kFn>
 Results Over(const Call& op) {
   const Value x = op[0];
-  if (AreAllAxes(op[1], x)) return ReduceAll(kFn, x, op.Flag("keep_dims"));
-  return Reduce(kFn, x, op.KnownSizes(1), op.Flag("keep_dims"));
+  const auto reduced = [&](Value part) {
+    if (AreAllAxes(op[1], x)) return ReduceAll(kFn, part, op.Flag("keep_dims"));
+    return Reduce(kFn, part, op.KnownSizes(1), op.Flag("keep_dims"));
+  };
+  if (x.dtype() != DType::kComplex64 || kFn > ReduceFn::kMean) return reduced(x);
+  return Complex(reduced(RealPart(x)), reduced(ImaginaryPart(x)));
 }
 
 Results EuclideanNorm(const Call& op) {
@@ -88,6 +93,16 @@ Results CountRows(const Call& op) {
   return Bincount(op[0], op[1], {op[2].dtype(), op[2], op.Flag("binary_output")});
 }
 
+// Values outside the range count in the bins at its ends.
+Results Histogram(const Call& op) {
+  const Value range = Cast(EnsureShape(op[1], {2}), DType::kFloat64);
+  const Value bins = Cast(op[2], DType::kFloat64);
+  const Value step = (At(range, 0, 1) - At(range, 0, 0)) / bins;
+  const Value places = (Cast(Flat(op[0]), DType::kFloat64) - At(range, 0, 0)) / step;
+  return Bincount(Cast(Minimum(Relu(places), bins - 1), DType::kInt64), op[2],
+                  {op.Type("dtype", DType::kInt32)});
+}
+
 constexpr OpDef kOps[] = {
     {"Sum", Over<ReduceFn::kSum>},
     {"Mean", Over<ReduceFn::kMean>},
@@ -110,6 +125,7 @@ constexpr OpDef kOps[] = {
     {"ListDiff", ListDiff, "out idx"},
     {"Bincount", CountFlat},
     {"DenseBincount", CountRows},
+    {"HistogramFixedWidth", Histogram},
 };
 
 }  // namespace

@@ -71,7 +71,7 @@ Results HotAlongAxis(const Call& op) {
 constexpr OpDef kOps[] = {
     {"Const HostConst", Const},
     {"Placeholder PlaceholderV2", Unfed},
-    {"Identity IdentityN RefIdentity PlaceholderWithDefault StopGradient PreventGradient Snapshot "
+    {"Identity IdentityN PlaceholderWithDefault StopGradient PreventGradient Snapshot "
      "DeepCopy GuaranteeConst DebugGradientIdentity",
      Identity,
      {},

@@ -1,4 +1,6 @@
 #include "import/tensorflow/ops/families.h"
+#include "ops/csv.h"
+#include "ops/effects.h"
 #include "ops/hashing.h"
 #include "ops/strings.h"
 #include "ops/strings_convert.h"
@@ -40,6 +42,30 @@ Results Format(const Call& op) {
 Results Raw(const Call& op) {
   return DecodeRaw(op[0], op.Type("out_type"), op.Flag("little_endian", true),
                    op.count() > 1 ? op[1] : Value());
+}
+
+// `fallback` has no elements if the field is required.
+Value FieldOrDefault(const Call& op, Value field, Value fallback, int place) {
+  const Value missing =
+      Or(Equal(field, StringScalar("")), Equal(field, StringScalar(op.Text("na_value"))));
+  if (fallback.dtype() != DType::kString) {
+    field = StringToNumber(Select(missing, StringScalar("0"), field), fallback.dtype());
+  }
+  if (fallback.size(0) > 0) return Select(missing, Reshape(fallback, Ints({})), field);
+  Assert(Not(missing), fmt::format("a record lacks field {}, which has no default", place));
+  return field;
+}
+
+Results Csv(const Call& op) {
+  const std::string delimiter = op.Text("field_delim", ",");
+  if (delimiter.size() != 1) Fail<InputError>("its delimiter is {}", Quote(delimiter));
+  const Value fields = SplitCsv(op[0], {delimiter[0], op.Flag("use_quote_delim", true),
+                                        op.Ints("select_cols"), op.count() - 1});
+  Values columns;
+  for (int i = 0; i + 1 < op.count(); ++i) {
+    columns.push_back(FieldOrDefault(op, At(fields, -1, i), Flat(op[1 + i]), i));
+  }
+  return columns;
 }
 
 Results Grams(const Call& op) {
@@ -107,6 +133,7 @@ constexpr OpDef kOps[] = {
     {"EncodeBase64", [](const Call& op) -> Results { return EncodeBase64(op[0], op.Flag("pad")); }},
     {"DecodeBase64", OfOne<DecodeBase64>},
     {"DecodeRaw DecodePaddedRaw", Raw},
+    {"DecodeCSV", Csv},
     {"StringToHashBucket",
      [](const Call& op) -> Results { return HashBucketLegacy(op[0], op.Int("num_buckets")); }},
     {"StringToHashBucketFast",

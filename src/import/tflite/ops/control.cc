@@ -61,6 +61,15 @@ Values IfElse(Operation& op) {
       [&] { return Scope::Call(op.context(), options.else_subgraph(), arguments); });
 }
 
+Values Switch(Operation& op) {
+  const Values arguments = op.Inputs(1);
+  std::vector<Branch> branches;
+  for (const int subgraph : Numbers(op.Options<schema::HloCase>().subgraphs())) {
+    branches.emplace_back([&, subgraph] { return Scope::Call(op.context(), subgraph, arguments); });
+  }
+  return Case(op.Input(0), branches);
+}
+
 // A named op together with a subgraph that spells it out.
 Values Composite(Operation& op) {
   const schema::Composite* options = op.info().entry->more_options_as_Composite();
@@ -121,6 +130,7 @@ constexpr OpKind kOps[] = {
     {"HASHTABLE_SIZE", HashtableSize},
     {"IF", IfElse},
     {"READ_VARIABLE", Read},
+    {"STABLEHLO_CASE", Switch},
     {"STABLEHLO_COMPOSITE", Composite},
     {"VAR_HANDLE", VarHandle},
     {"WHILE", WhileLoop},

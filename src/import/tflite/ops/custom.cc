@@ -1,4 +1,7 @@
-// Custom ops: the end of an SSD detector, MediaPipe's, and those borrowed from TensorFlow.
+// Custom ops: the end of an SSD detector, audio features, MediaPipe's, and those borrowed from
+// TensorFlow.
+
+#include <cmath>
 
 #include <flatbuffers/flexbuffers.h>
 
@@ -6,6 +9,7 @@
 #include "graph/builder.h"
 #include "import/tensorflow/import.h"
 #include "import/tflite/op_table.h"
+#include "ops/audio.h"
 #include "ops/binary.h"
 #include "ops/convolution.h"
 #include "ops/detection.h"
@@ -42,6 +46,24 @@ Values DetectionPostProcess(Operation& op) {
   const Value offsets = op.Real(0);
   const Value scores = op.Real(1);
   return Detect(offsets, scores, op.Real(2), detector);
+}
+
+Value AudioSpectrogram(Operation& op) {
+  const std::vector<uint8_t> bytes = FlexOptions(op);
+  const flexbuffers::Map options = flexbuffers::GetRoot(bytes).AsMap();
+  return Spectrogram(op.Input(0), options["window_size"].AsInt64(), options["stride"].AsInt64(),
+                     options["magnitude_squared"].AsBool());
+}
+
+// TensorFlow Lite reads the frequencies as whole numbers.
+Value Cepstrum(Operation& op) {
+  const std::vector<uint8_t> bytes = FlexOptions(op);
+  const flexbuffers::Map options = flexbuffers::GetRoot(bytes).AsMap();
+  return Mfcc(op.Input(0), Reshape(op.Input(1), Ints({})),
+              {.lowest = std::trunc(options["lower_frequency_limit"].AsDouble()),
+               .highest = std::trunc(options["upper_frequency_limit"].AsDouble()),
+               .bands = options["filterbank_channel_count"].AsInt64(),
+               .coefficients = options["dct_coefficient_count"].AsInt64()});
 }
 
 // MediaPipe's options are C structs of 32-bit numbers. Each starts with the padding and strides.
@@ -89,9 +111,11 @@ Value MaxUnpooling(Operation& op) {
 }
 
 constexpr OpKind kOps[] = {
+    {"AudioSpectrogram", AudioSpectrogram},
     {"Convolution2DTransposeBias", TransposeConvolutionWithBias},
     {"MaxPoolingWithArgmax2D", MaxPoolingWithArgmax},
     {"MaxUnpooling2D", MaxUnpooling},
+    {"Mfcc", Cepstrum},
     {"TFLite_Detection_PostProcess", DetectionPostProcess},
 };
 

@@ -11,6 +11,7 @@
 #include "ops/rearrange.h"
 #include "ops/sequence.h"
 #include "ops/slice.h"
+#include "ops/space_to_batch.h"
 
 namespace vivace::tflite {
 namespace {
@@ -105,13 +106,7 @@ Value ReverseSequences(Operation& op) {
 }
 
 Value SpaceToBatchNd(Operation& op) {
-  const Value x = op.Input(0);
-  const Shape block = op.Axes(1);
-  // Padded here, since a quantized zero is not the integer 0.
-  const Value margins = Ints({x.rank() - 1 - block.size()});
-  const auto side = [&](int column) { return Pad(At(op.Input(2), 1, column), Ints({1}), margins); };
-  const Value padded = Pad(x, side(0), side(1), PadMode::kConstant, ZeroOf(op.OutputInfo()));
-  return SpaceToBatch(padded, block, ZerosLike(op.Input(2)));
+  return SpaceToBatch(op.Input(0), op.Axes(1), op.Input(2), ZeroOf(op.OutputInfo()));
 }
 
 Value BatchToSpaceNd(Operation& op) { return BatchToSpace(op.Input(0), op.Axes(1), op.Input(2)); }
