@@ -138,8 +138,9 @@ std::vector<std::pair<std::string_view, Proto>> Proto::Map(int field) const {
 
 Proto Proto::Entry(int field, std::string_view key) const {
   Proto value;
-  ForEachText([&](int number, std::string_view entry) {
-    if (number == field && Proto(entry).Text(1) == key) value = Proto(entry).Message(2);
+  Scan(bytes_, [&](const Field& entry) {
+    if (entry.number != field || Proto(entry.text).Leading(1).bytes() != key) return;
+    value = Proto(entry.text).Message(2);
   });
   return value;
 }

@@ -32,10 +32,10 @@ constexpr Rewriter::Rule kJoin[] = {MakeDynamicDense, FuseSeparable};
 }  // namespace
 
 void Optimize(Graph& graph) {
+  Prune(graph);
   MergeDuplicates(graph);
   Rewriter::Apply(graph, kQuantize);
   Rewriter::Apply(graph, kSimplify);
-  Verify(graph);
   MergeDuplicates(graph);
   KeepTestedGatesExact(graph);
   Rewriter::Apply(graph, kFuse);

@@ -1,7 +1,6 @@
 #include "passes/rewrite.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "graph/infer.h"
 
@@ -118,47 +117,48 @@ Value Rewriter::Resolve(Value value) const {
 void Rewriter::SortAndPrune() {
   enum Mark : uint8_t { kDead, kLive, kEntered };
   struct Entry {
-    size_t place;
     Mark mark = kDead;
     size_t next_input = 0;
   };
-  std::unordered_map<const Node*, Entry> entries(graph_.nodes.size());
-  std::vector<Node*> stack;
-  for (size_t i = 0; i < graph_.nodes.size(); ++i) {
-    entries[graph_.nodes[i].get()].place = i;
-    if (graph_.nodes[i]->HasEffects()) stack.push_back(graph_.nodes[i].get());
+  const int count = static_cast<int>(graph_.nodes.size());
+  std::vector<Entry> entries(count);
+  std::vector<int> producers(graph_.value_count, -1);  // Graph inputs have none.
+  std::vector<int> stack;
+  for (int place = 0; place < count; ++place) {
+    for (const ValueInfo& output : graph_.nodes[place]->outputs) producers[output.id] = place;
+    if (graph_.nodes[place]->HasEffects()) stack.push_back(place);
   }
-  // Marks a node, and says whether it had the mark before that one. Graph inputs have no entry.
-  const auto advance = [&](const Node* node, Mark mark) {
-    const auto found = entries.find(node);
-    if (found == entries.end() || found->second.mark != mark - 1) return false;
-    found->second.mark = mark;
+  // Marks a node, and says whether it had the mark before that one.
+  const auto advance = [&](int place, Mark mark) {
+    if (place < 0 || entries[place].mark != mark - 1) return false;
+    entries[place].mark = mark;
     return true;
   };
 
-  for (Value& output : graph_.outputs) stack.push_back(&(output = Resolve(output)).node());
+  for (Value& output : graph_.outputs) stack.push_back(producers[(output = Resolve(output)).id()]);
   while (!stack.empty()) {
-    Node* node = stack.back();
+    const int place = stack.back();
     stack.pop_back();
-    if (!advance(node, kLive)) continue;
-    for (Value& input : node->inputs) {
-      if (input) stack.push_back(&(input = Resolve(input)).node());
+    if (!advance(place, kLive)) continue;
+    for (Value& input : graph_.nodes[place]->inputs) {
+      if (input) stack.push_back(producers[(input = Resolve(input)).id()]);
     }
   }
 
   // The order stays as it was, but that a new node moves up to just before its first user.
   std::vector<std::unique_ptr<Node>> sorted;
-  for (const auto& root : graph_.nodes) {
-    if (advance(root.get(), kEntered)) stack.push_back(root.get());
+  sorted.reserve(count);
+  for (int root = 0; root < count; ++root) {
+    if (advance(root, kEntered)) stack.push_back(root);
     while (!stack.empty()) {
-      const Node* node = stack.back();
-      Entry& entry = entries[node];
-      if (entry.next_input == node->inputs.size()) {
-        sorted.push_back(std::move(graph_.nodes[entry.place]));
+      std::unique_ptr<Node>& node = graph_.nodes[stack.back()];
+      size_t& next_input = entries[stack.back()].next_input;
+      if (next_input == node->inputs.size()) {
+        sorted.push_back(std::move(node));
         stack.pop_back();
-      } else if (const Value input = node->inputs[entry.next_input++];
-                 input && advance(&input.node(), kEntered)) {
-        stack.push_back(&input.node());
+      } else if (const Value input = node->inputs[next_input++];
+                 input && advance(producers[input.id()], kEntered)) {
+        stack.push_back(producers[input.id()]);
       }
     }
   }

@@ -78,7 +78,8 @@ Proto Call::Required(std::string_view name) const {
 }
 
 int64_t Call::Int(std::string_view name, std::optional<int64_t> otherwise) const {
-  return otherwise && !Has(name) ? *otherwise : Required(name).Int(kInt);
+  const Proto value = otherwise ? node_.Attribute(name) : Required(name);
+  return otherwise && value.bytes().empty() ? *otherwise : value.Int(kInt);
 }
 
 int Call::Axis(std::string_view name, int otherwise) const { return AsAxis(Int(name, otherwise)); }

@@ -103,12 +103,13 @@ void Scope::Run(int node) {
     return;
   }
   Items inputs;
+  inputs.reserve(body_.inputs(node).size());
   for (const Edge& edge : body_.inputs(node)) {
     if (edge.control) RequireEffect(edge.node);
     if (!edge.control) inputs.push_back(ItemAt(edge));
   }
   const Call call(def, std::move(inputs), context_);
-  Outputs outputs = Convert(call);
+  Outputs outputs = def.op == "Const" ? RunConstant(call) : Convert(call);
   // Each Merge has its own copy of the branches before it, which must not repeat a write.
   if (outer_ != nullptr && def.op.starts_with("Assign") &&
       !outer_->writes_in_branches_.insert(node).second) {
@@ -120,6 +121,17 @@ void Scope::Run(int node) {
       (*target)->refusal = outputs.refusal;
   }
   outputs_[node] = std::move(outputs);
+}
+
+// Half the nodes of a graph are the same few axes and sizes.
+Outputs Scope::RunConstant(const Call& call) {
+  constexpr size_t kLargestShared = 64;
+  const std::string_view tensor = call.node().Attribute("value").bytes();
+  if (tensor.size() > kLargestShared) return Convert(call);
+  const auto known = small_constants_.find(tensor);
+  if (known == small_constants_.end()) return small_constants_[tensor] = Convert(call);
+  context_.CountNode();
+  return known->second;
 }
 
 // A node that must run for its effect cannot be left out as an unused tensor can.

@@ -38,6 +38,7 @@ class Scope {
   Items Evaluate(std::span<const Edge> edges);
   std::vector<Edge> Needs(int node);
   void Run(int node);
+  Outputs RunConstant(const Call& call);
   void RequireEffect(int node);
   Outputs RunLoop(const Call& exit, int node);
   Items RunMerge(int node);
@@ -47,6 +48,7 @@ class Scope {
   Context::Level level_;
   Scope* outer_ = nullptr;
   std::unordered_map<int, Outputs> outputs_;
+  std::unordered_map<std::string_view, Outputs> small_constants_;  // By their encoded tensors.
   std::unordered_set<int> writes_in_branches_;
 
   // In the root alone.
