@@ -32,7 +32,6 @@ constexpr Rewriter::Rule kJoin[] = {MakeDynamicDense, FuseSeparable};
 }  // namespace
 
 void Optimize(Graph& graph) {
-  Prune(graph);
   MergeDuplicates(graph);
   Rewriter::Apply(graph, kQuantize);
   Rewriter::Apply(graph, kSimplify);

@@ -21,12 +21,11 @@ void Rewriter::Apply(Graph& graph, std::span<const Rule> rules) {
   }
 }
 
-Rewriter::Rewriter(Graph& graph) : graph_(graph), first_new_value_(graph.value_count) {
-  CountNewNodes();
-  for (const Value output : graph.outputs) ++uses_[output.id()];
-}
+Rewriter::Rewriter(Graph& graph) : graph_(graph), first_new_value_(graph.value_count) {}
 
 bool Rewriter::Sweep(std::span<const Rule> rules) {
+  CountNewNodes();
+  for (const Value output : graph_.outputs) ++uses_[output.id()];
   const Builder builder(graph_);
   bool changed = false;
   const size_t count = graph_.nodes.size();

@@ -38,6 +38,13 @@ def test_a_ragged_input_is_also_taken_in_parts(module):
         module.run(parts | {"rows_1": [0, 2, 2, 9]})
 
 
+def test_the_parts_may_be_arrays_in_a_list(module):
+    values, splits, bias = np.array([0, 2, 1, 1]), np.array([0, 2, 2, 4]), np.array(BIAS)
+    assert module.run([values, splits, bias])["score"].tolist() == SCORES
+    with pytest.raises(vivace.InputError, match="must be integers"):
+        module.run([values, splits + 0.5, bias])
+
+
 def test_tables_come_from_assets_and_from_the_checkpoint(module):
     results = module.run([["two one", "six"]], "words")
     assert results["ids"].values.tolist() == [2, 1, -1]

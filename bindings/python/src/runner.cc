@@ -116,8 +116,7 @@ class Runner::Arguments {
       views_ = {&single_, 1};
       return;
     }
-    if (runner.engine_->entry(signature).has_ragged_inputs ||
-        !TakePlain(given, runner.entries_[signature].input_names, predicting)) {
+    if (!TakePlain(given, described, runner.entries_[signature].input_names, predicting)) {
       TakeArranged(self.attr("_arrange")(given, signature, predicting), described);
     }
     views_ = several_;
@@ -126,21 +125,34 @@ class Runner::Arguments {
   std::span<TensorView> views() const { return views_; }
 
  private:
-  // A list, tuple or dict of plain arrays, one for each input.
-  bool TakePlain(nb::handle given, const std::vector<nb::object>& names, bool predicting) {
+  // A list, tuple or dict of plain arrays, one for each input. In a list, a ragged input is its
+  // values and then its row splits.
+  bool TakePlain(nb::handle given, const Signature& signature, const std::vector<nb::object>& names,
+                 bool predicting) {
     PyObject* container = given.ptr();
-    const bool by_name = PyDict_CheckExact(container);
+    const size_t count = TensorCount(signature.inputs);
+    const bool by_name = PyDict_CheckExact(container) && count == names.size();
     // To predict, a list of one array may also be a batch of one row.
     const bool by_place = (PyList_CheckExact(container) || PyTuple_CheckExact(container)) &&
                           !(predicting && names.size() == 1);
-    if ((!by_name && !by_place) || nb::len(given) != names.size()) return false;
-    several_.resize(names.size());
-    arrays_.reserve(names.size());
-    for (size_t i = 0; i < names.size(); ++i) {
+    if ((!by_name && !by_place) || nb::len(given) != count) return false;
+    several_.resize(count);
+    arrays_.reserve(count);
+    for (size_t i = 0; i < count; ++i) {
       PyObject* item = by_name ? PyDict_GetItem(container, names[i].ptr())
                                : PySequence_Fast_GET_ITEM(container, i);
       if (item == nullptr || !ViewOfArray(item, several_[i])) return false;
       arrays_.push_back(nb::borrow(item));
+    }
+    return count == names.size() || SplitsAreIntegers(signature);
+  }
+
+  bool SplitsAreIntegers(const Signature& signature) const {
+    size_t next = 0;
+    for (const TensorSpec& spec : signature.inputs) {
+      for (int level = 0; level <= spec.ragged_rank; ++level, ++next) {
+        if (level > 0 && !IsInteger(several_[next].dtype())) return false;
+      }
     }
     return true;
   }

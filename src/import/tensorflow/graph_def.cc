@@ -87,12 +87,12 @@ Edge Body::Find(std::string_view tensor) const {
 }
 
 const std::vector<Edge>& Body::inputs(int place) const {
-  std::vector<Edge>& edges = inputs_[place];
-  if (!edges.empty()) return edges;
+  if (inputs_[place]) return *inputs_[place];
+  std::vector<Edge> edges;
   nodes_[place].proto.ForEachText([&](int field, std::string_view text) {
     if (field == kInputs) edges.push_back(Find(text));
   });
-  return edges;
+  return inputs_[place].emplace(std::move(edges));
 }
 
 Library::Library(Proto graph) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -54,7 +55,8 @@ class Body {
   std::vector<NodeDef> nodes_;
   std::unordered_map<std::string_view, int> places_;
   std::unordered_map<std::string_view, int> arguments_;
-  mutable std::vector<std::vector<Edge>> inputs_;  // Filled on demand: most nodes are for training.
+  // Filled on demand: most nodes are for training.
+  mutable std::vector<std::optional<std::vector<Edge>>> inputs_;
   int argument_count_ = 0;
   std::vector<Edge> results_;
 };
