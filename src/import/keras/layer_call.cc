@@ -19,6 +19,9 @@ Object Layer::Call(Arguments arguments) {
   // Models that call each other twice over could otherwise ask for a graph of any size.
   CheckNodeCount(++context_.calls);
   try {
+    // Most such layers are reported before any is called, but not one that stands for an input.
+    if (lacks_code()) Fail<UnsupportedError>("its code is not in the file");
+    if (!refusal_.empty()) throw UnsupportedError(refusal_);
     const Origin origin(name_);
     const auto autocast = [&](const Object& leaf) { return Autocast(leaf); };
     for (Object& argument : arguments.positional) argument = argument.Map(autocast);

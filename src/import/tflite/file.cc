@@ -38,6 +38,14 @@ int Checked(int64_t index, size_t count, std::string_view what) {
   return static_cast<int>(index);
 }
 
+// `list` is null if the file leaves it out.
+template <typename T>
+const T& ItemOf(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, int64_t index,
+                std::string_view what) {
+  const int place = Checked(index, Count(list), what);
+  return *list->Get(place);
+}
+
 Shape ReadShape(const flatbuffers::Vector<int32_t>* sizes) {
   return sizes != nullptr ? Shape(sizes->begin(), sizes->end()) : Shape();
 }
@@ -93,8 +101,7 @@ class Reader {
 
   std::string_view ReadBuffer(uint32_t index) const {
     if (index == 0) return {};  // Reserved for tensors that have no data.
-    const schema::Buffer& buffer =
-        *model_.buffers()->Get(Checked(index, Count(model_.buffers()), "buffer"));
+    const schema::Buffer& buffer = ItemOf(model_.buffers(), index, "buffer");
     return InlineOrAt(buffer.data(), buffer.offset(), buffer.size());
   }
 
@@ -146,8 +153,8 @@ class Reader {
   }
 
   Operator ReadOperator(const schema::OperatorEntry& entry, size_t tensors) const {
-    const schema::OperatorCode& kind = *model_.operator_codes()->Get(
-        Checked(entry.code_index(), Count(model_.operator_codes()), "operator code"));
+    const schema::OperatorCode& kind =
+        ItemOf(model_.operator_codes(), entry.code_index(), "operator code");
     const auto code = std::max(kind.code(), static_cast<schema::Builtin>(kind.small_code()));
     const bool custom = code == schema::Builtin::CUSTOM;
     return {.name = custom ? BytesOf(kind.custom_name()) : EnumNameBuiltin(code),
