@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/memory.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 namespace {
@@ -46,6 +47,7 @@ class LanePass {
       for (int64_t row = 0; row < rows_; ++row) Prefetch(inputs[step][row], cell_.features);
     }
     for (int64_t step = 0; step < call_.steps; ++step) {
+      if (step % 64 == 63) Watch::Check();
       RowPointers& upcoming = inputs[(step + 2) % 3];
       const bool more = step + 2 < call_.steps;
       if (more) ListInputs(step + 2, upcoming);

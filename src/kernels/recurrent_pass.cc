@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "vivace/watch.h"
+
 namespace vivace {
 namespace {
 
@@ -96,6 +98,7 @@ int64_t RecurrentPass::ListSlots(int64_t steps) {
 int64_t RecurrentPass::StartChunk() {
   const int64_t steps = std::min(chunk_steps_, call_.steps - step_);
   if (steps == 0) return 0;
+  if (step_ > 0) Watch::Check();
   ProductBlock product = weights_.kernel.Product();
   product.rows = slots_ = ListSlots(steps);
   product.columns = layer_.cell.gate_stride;

@@ -6,6 +6,7 @@
 
 #include "ops/common.h"
 #include "ops/strided.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 namespace {
@@ -91,6 +92,7 @@ void AttentionOp::Evaluate(Frame& frame) const {
   if (y.size() == 0) return;
   for (int64_t row = 0; row < y.dim(0); ++row) {
     for (int64_t position = 0; position < y.dim(1); ++position) {
+      Watch::Check();
       for (int64_t head = 0; head < y.dim(2); ++head) Attend(*this, frame, row, position, head);
     }
   }

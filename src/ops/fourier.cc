@@ -10,6 +10,7 @@
 #include "ops/layout.h"
 #include "ops/shape.h"
 #include "ops/slice.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 namespace {
@@ -43,6 +44,7 @@ void Pass(const Term* from, const Term* roots, int64_t radix, int64_t rest, int6
         continue;
       }
       for (int64_t k = 0; k < radix; ++k) {
+        Watch::Check();
         Term sum = 0;
         for (int64_t j = 0; j < radix; ++j) sum += Times(in[j * span], roots[j * k % radix * span]);
         out[k * stride] = Times(sum, roots[p * k * stride]);

@@ -4,6 +4,7 @@
 #include "ops/reducer.h"
 #include "ops/strided.h"
 #include "ops/unary.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 namespace {
@@ -25,6 +26,7 @@ void Multiply(Frame& frame, const Matrix<T>& a, const Matrix<T>& b, T* out) {
   using Total = typename Reducer<T>::Total;
   auto* totals = frame.Scratch<Total>(b.columns);
   for (int64_t row = 0; row < a.rows; ++row) {
+    Watch::Check();
     std::fill_n(totals, b.columns, 0);
     for (int64_t k = 0; k < a.columns; ++k) {
       const Total factor = a(row, k);

@@ -5,6 +5,7 @@
 #include "ops/common.h"
 #include "ops/gather.h"
 #include "ops/unary.h"
+#include "vivace/watch.h"
 
 namespace vivace {
 namespace {
@@ -29,6 +30,7 @@ class Sweep {
     const bool* mask = frame_.in<bool>(op_.kMask);
     bool started = false;
     for (int64_t i = 0; i < steps; ++i) {
+      Watch::Check();
       const int64_t at = row * steps + (op_.reverse[direction_] ? steps - 1 - i : i);
       const T* x = Features(at);
       const bool active = mask == nullptr || mask[at];

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "vivace/watch.h"
+
 namespace vivace {
 namespace {
 
@@ -53,6 +55,7 @@ WindowWalk::WindowWalk(const Window& window, const Shape& input, const Shape& ta
 }
 
 int64_t WindowWalk::InputAt(const Shape& position, const Shape& tap) const {
+  Watch::Check();  // Padding lets a window have far more taps than its input has elements.
   int64_t place = 0;
   for (int axis = 0; axis < input_.size(); ++axis) {
     const int64_t at = position[axis] * window_.strides[axis] +
