@@ -151,6 +151,22 @@ Value Builder::Localize(Value value) {
   if (value.is_constant()) {
     // With its derivation, so that kernels inside a loop can pack it.
     const Node& node = value.node();
+    // The inputs are copied deepest first, so that a long chain does not become a deep recursion.
+    const auto is_missing = [&](Value input) {
+      return input && !localized_.contains(&input.info());
+    };
+    for (Values path(node.inputs.rbegin(), node.inputs.rend()); !path.empty();) {
+      const Value last = path.back();
+      if (is_missing(last)) {
+        const Values& inputs = last.node().inputs;
+        if (std::any_of(inputs.begin(), inputs.end(), is_missing)) {
+          path.insert(path.end(), inputs.rbegin(), inputs.rend());
+          continue;
+        }
+        Localize(last);
+      }
+      path.pop_back();
+    }
     std::vector<DType> dtypes;
     for (const ValueInfo& output : node.outputs) dtypes.push_back(output.dtype);
     local = AddNode(node.op, node.inputs, dtypes)[value.index()];
