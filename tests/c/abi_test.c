@@ -190,7 +190,44 @@ static void test_a_million_calls_leave_memory_flat(void) {
   vivace_model_free(model);
 }
 
+static int32_t is_set(void* flag) { return *(int32_t*)flag; }
+
+/* The signature "slow" loops as often as it is told. */
+static void test_a_limit_or_a_watch_stops_a_loop(void) {
+  vivace_model* model = load("fixtures/serving");
+  int32_t slow = 0;
+  OK(vivace_model_find_signature(model, "slow", &slow));
+  int32_t steps = INT32_MAX;
+  const vivace_tensor x = {sizeof(x), VIVACE_INT32, 0, {0}, &steps, sizeof(steps), NULL};
+  vivace_result* result = NULL;
+
+  vivace_limits usual = VIVACE_INIT(vivace_limits);
+  vivace_limits limits = VIVACE_INIT(vivace_limits);
+  OK(vivace_get_limits(&usual));
+  limits.max_iterations = 5;
+  OK(vivace_set_limits(&limits));
+  FAILS(vivace_model_run(model, slow, &x, 1, &result), VIVACE_LIMIT_ERROR, "max_iterations=5");
+  limits.max_iterations = INT64_MAX;
+  OK(vivace_set_limits(&limits));
+
+  int32_t flag = 0;
+  const vivace_watch watch = {sizeof(watch), 0.02, is_set, &flag};
+  FAILS(vivace_model_run_watched(model, slow, &x, 1, &watch, &result), VIVACE_DEADLINE_ERROR,
+        "0.02 s");
+  flag = 1;
+  const vivace_watch patient = {sizeof(watch), 0, is_set, &flag};
+  FAILS(vivace_model_run_watched(model, slow, &x, 1, &patient, &result), VIVACE_CANCELLED_ERROR,
+        "cancelled");
+
+  OK(vivace_set_limits(&usual));
+  steps = 3;
+  OK(vivace_model_run_watched(model, slow, &x, 1, NULL, &result));
+  vivace_result_free(result);
+  vivace_model_free(model);
+}
+
 int main(void) {
+  test_a_limit_or_a_watch_stops_a_loop();
   test_describes_and_runs_a_model();
   test_a_session_reads_its_buffers_afresh();
   test_strings_go_in_and_out();

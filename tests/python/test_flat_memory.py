@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 from api_models import FOLDER
 
 import vivace
@@ -11,6 +12,7 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
+@pytest.mark.counts_memory
 def test_a_million_calls_leave_memory_flat():
     model = vivace.load(FOLDER / "sum.keras")
     batches = [np.ones((rows, 3), dtype) for rows in range(1, 6) for dtype in ("f4", "f8")]
