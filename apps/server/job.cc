@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/memory.h"
+#include "vivace/watch.h"
 
 namespace vivace::server {
 namespace {
@@ -13,8 +14,10 @@ void Answer(const Job& job, const Status& status, std::string body) {
   job.respond(status, std::move(body));
 }
 
-std::vector<Tensor> RunAndCount(const Job& job, std::span<const Tensor> inputs) {
+std::vector<Tensor> RunAndCount(const Job& job, std::span<const Tensor> inputs,
+                                Clock::time_point deadline) {
   const Clock::time_point start = Clock::now();
+  const Watch watch(deadline - start);
   std::vector<Tensor> outputs = job.servable->Run(*job.method, inputs);
   job.servable->metrics().CountRun(job.api, Clock::now() - start);
   return outputs;
@@ -47,7 +50,8 @@ std::vector<Tensor> OutputsOfBatch(std::span<const Job> jobs) try {
   for (const Job& job : jobs) rows += BatchRows(job);
   std::vector<Tensor> inputs;
   for (size_t i = 0; i < jobs[0].inputs.size(); ++i) inputs.push_back(Joined(jobs, i, rows));
-  std::vector<Tensor> outputs = RunAndCount(jobs[0], inputs);
+  const Clock::time_point deadline = std::ranges::max_element(jobs, {}, &Job::deadline)->deadline;
+  std::vector<Tensor> outputs = RunAndCount(jobs[0], inputs, deadline);
   const auto has_rows = [&](const Tensor& t) { return t.rank() > 0 && t.dim(0) == rows; };
   if (!std::ranges::all_of(outputs, has_rows)) outputs.clear();
   return outputs;
@@ -62,7 +66,7 @@ void Job::Run() const {
   Status status;
   std::string body;
   try {
-    body = encode(*this, RunAndCount(*this, inputs));
+    body = encode(*this, RunAndCount(*this, inputs, deadline));
     method->pace.Record(inputs, Clock::now() - start);
   } catch (const std::exception&) {
     status = CurrentStatus();

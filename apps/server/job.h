@@ -18,7 +18,7 @@ using Respond = std::function<void(const Status& status, std::string body)>;
 struct Job {
   Api api = Api::kPredict;
   Protocol protocol = Protocol::kRest;
-  Clock::time_point deadline;  // For starting.
+  Clock::time_point deadline = Clock::time_point::max();  // A call is stopped in mid-run then.
   Respond respond;
   Clock::time_point arrival = Clock::now();
 

@@ -46,6 +46,10 @@ Status CurrentStatus() {
     return {Code::kUnimplemented, error.what()};
   } catch (const FileError& error) {
     return {Code::kNotFound, error.what()};
+  } catch (const LimitError& error) {
+    return {Code::kResourceExhausted, error.what()};
+  } catch (const DeadlineError& error) {
+    return {Code::kDeadlineExceeded, error.what()};
   } catch (const std::bad_alloc&) {
     return {Code::kResourceExhausted, "The server has not enough memory for this."};
   } catch (const std::exception& error) {

@@ -115,6 +115,13 @@ def test_a_full_queue_refuses_and_a_late_request_times_out(start, tmp_path):
     assert sorted(statuses) == [503, 504, 504]
 
 
+def test_a_call_that_runs_past_its_deadline_is_stopped(start):
+    server = start(ARITHMETIC, "--rest_api_timeout_in_ms=100")
+    status, reply = server.call("serving:predict", {"signature_name": "slow", "inputs": 2**31 - 1})
+    assert status == 504
+    assert "timeout" in reply["error"]
+
+
 def test_sigterm_finishes_what_was_accepted(start):
     server = start(ARITHMETIC)
     body = json.dumps({"signature_name": "slow", "inputs": 200_000}).encode()

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/rpc/inference.h"
+#include "vivace/watch.h"
 
 namespace vivace::server {
 namespace {
@@ -40,10 +41,6 @@ std::string GetModelMetadata(Service& service, Proto request) {
       .Take();
 }
 
-std::string MultiInference(Service& service, Proto request) {
-  return RunMultiInference(request, *service.manager.catalog(), service.options);
-}
-
 std::string ReloadConfig(Service& service, Proto request) {
   enum { kConfig = 1, kStatus = 1 };
   const Status status = service.manager.Configure(ModelConfigsOf(request.Message(kConfig)));
@@ -54,6 +51,13 @@ std::string ReloadConfig(Service& service, Proto request) {
 template <std::string (*kAnswer)(Service&, Proto)>
 void Answer(Service& service, const RpcCall& call) {
   RespondWith(call.respond, [&] { return kAnswer(service, Proto(call.request)); });
+}
+
+void InferMany(Service& service, const RpcCall& call) {
+  RespondWith(call.respond, [&] {
+    const Watch watch(call.deadline - Clock::now());
+    return RunMultiInference(Proto(call.request), *service.manager.catalog(), service.options);
+  });
 }
 
 template <Api kApi>
@@ -75,7 +79,7 @@ constexpr RpcMethod kMethods[] = {
     {"/tensorflow.serving.PredictionService/Predict", Infer<Api::kPredict>},
     {"/tensorflow.serving.PredictionService/Classify", Infer<Api::kClassify>},
     {"/tensorflow.serving.PredictionService/Regress", Infer<Api::kRegress>},
-    {"/tensorflow.serving.PredictionService/MultiInference", Answer<MultiInference>, true},
+    {"/tensorflow.serving.PredictionService/MultiInference", InferMany, true},
     {"/tensorflow.serving.PredictionService/GetModelMetadata", Answer<GetModelMetadata>},
     {"/tensorflow.serving.ModelService/GetModelStatus", Answer<GetModelStatus>},
     {"/tensorflow.serving.ModelService/HandleReloadConfigRequest", Answer<ReloadConfig>, true},
