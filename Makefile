@@ -18,12 +18,14 @@ export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
 .PHONY: server test-server bench-server configure-server
 .PHONY: java jdk test-java bench-java dotnet test-dotnet test-spark bench-languages
 .PHONY: dist test-dist
+.PHONY: fuzz test-sanitize test-threads configure-sanitize
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo      run a small BiLSTM on a few sentences, and time it'
 	@echo 'make test      build, and run the tests'
 	@echo 'make test-all  the same, and the server, Java, .NET and Spark'
+	@echo 'make fuzz      fuzz every parser; test-sanitize and test-threads run the tests under sanitizers'
 	@echo 'make java      build the jar; make dotnet builds the NuGet package'
 	@echo 'make lint      check formatting, run the linters and the type checker'
 	@echo 'make format    reformat the sources'
@@ -45,6 +47,29 @@ test: configure
 	$(VENV)/bin/python -m pytest -q --ignore tests/spark
 
 test-all: test test-server test-java test-dotnet test-spark
+
+SANITIZED := build/sanitize
+CLANG := -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
+
+configure-sanitize:
+	@scripts/install-packages clang libclang-rt-dev llvm
+	@$(MAKE) --no-print-directory configure-server BUILD=$(SANITIZED) CMAKE_FLAGS="$(CLANG) \
+	  -DVIVACE_SANITIZE=address,undefined,fuzzer-no-link -DVIVACE_EXACT_MEMORY=ON"
+
+fuzz: configure-sanitize
+	cmake --build $(SANITIZED) --target fuzzer
+	scripts/fuzz $(SANITIZED) $(FUZZ_FLAGS)
+
+test-sanitize: configure-sanitize
+	cmake --build $(SANITIZED)
+	ctest --test-dir $(SANITIZED) --output-on-failure
+	scripts/sanitized $(SANITIZED) $(VENV)/bin/python -m pytest -q -m 'not counts_memory' tests/python
+
+test-threads: packages
+	@scripts/install-packages clang libclang-rt-dev llvm
+	cmake -S . -B build/threads -G Ninja --log-level=WARNING $(CLANG) -DVIVACE_SANITIZE=thread
+	cmake --build build/threads --target base_test runtime_test
+	TSAN_OPTIONS=die_after_fork=0 ctest --test-dir build/threads --output-on-failure -R '^(base|runtime)$$'
 
 lint: configure-server
 	@scripts/install-packages clang-format clang-tidy git

@@ -36,6 +36,12 @@ if(VIVACE_SANITIZE)
   add_compile_options(-fsanitize=${VIVACE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer $<IF:$<CXX_COMPILER_ID:GNU>,-g1,-gline-tables-only>)
   add_link_options(-fsanitize=${VIVACE_SANITIZE})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # Shared libraries and Python need the sanitizers' own library to be a shared one.
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-runtime-dir
+                    OUTPUT_VARIABLE runtime_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_link_options(-shared-libsan LINKER:-rpath,${runtime_folder})
+  endif()
 endif()
 
 find_program(CCACHE ccache)

@@ -38,10 +38,12 @@ function(vivace_check_dependencies)
   endif()
 endfunction()
 
-vivace_dependency(fmt HEADER fmt/core.h LIBRARY fmt PACKAGE libfmt-dev)
-if(VIVACE_PORTABLE)
+# Clang names one of fmt's functions otherwise than GCC, which built the system's library.
+if(VIVACE_PORTABLE OR CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_library(fmt_functions STATIC cmake/fmt_functions.cc)
+  set(fmt_LIBRARY fmt_functions)
 endif()
+vivace_dependency(fmt HEADER fmt/core.h LIBRARY fmt PACKAGE libfmt-dev)
 # Headers only: linking libhwy would add milliseconds to every start.
 vivace_dependency(highway HEADER hwy/highway.h PACKAGE libhwy-dev)
 vivace_dependency(rapidjson HEADER rapidjson/reader.h PACKAGE rapidjson-dev)

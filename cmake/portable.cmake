@@ -18,7 +18,6 @@ set(farmhash_LIBRARY ${debian}/libfarmhash.a)
 set(utf8proc_LIBRARY ${debian}/libutf8proc.a)
 set(jpeg_LIBRARY ${conda}/lib/libjpeg.a)
 set(png_LIBRARY ${conda}/lib/libpng16.a ${conda}/lib/libz.a)
-set(fmt_LIBRARY fmt_functions)
 # Neither has an archive of RE2 that a shared library can hold, so libraries carry it beside them.
 # The program must not, or auditwheel would start it through Python.
 set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)

@@ -20,3 +20,12 @@ set_source_files_properties(base/convert.cc image/pixels.cc image/resample.cc
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(runtime/model.cc PROPERTIES COMPILE_DEFINITIONS
                                                         VIVACE_VERSION="${PROJECT_VERSION}")
+
+if(VIVACE_SANITIZE)
+  # RapidJSON adds to a null pointer to find that its stack is empty.
+  set_source_files_properties(formats/json_parser.cc PROPERTIES COMPILE_OPTIONS
+                                                                -fno-sanitize=pointer-overflow)
+  # Such a build seldom finds its objects in ccache, and half its time goes to these headers.
+  target_precompile_headers(vivace_engine PRIVATE <algorithm> <cmath> <functional> <map> <memory>
+                            <optional> <set> <span> <string> <unordered_map> <vector> <fmt/core.h>)
+endif()

@@ -1,5 +1,8 @@
 # Tests are compiled without optimisation: their time goes to the compiler, not to running.
 add_compile_options(-O0)
+if(VIVACE_SANITIZE MATCHES "fuzzer")
+  add_compile_options(-fno-sanitize=fuzzer-no-link)
+endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_sources})
@@ -18,6 +21,7 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
+add_subdirectory(fuzz)
 add_subdirectory(lite)
 
 if(TARGET vivace)

@@ -8,10 +8,18 @@ vivace_dependency(absl HEADER absl/base/config.h LIBRARY absl_synchronization PA
 vivace_check_dependencies()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-add_executable(vivace-server ${sources})
-target_include_directories(vivace-server PRIVATE ${PROJECT_SOURCE_DIR}/apps)
-target_link_libraries(vivace-server PRIVATE vivace_engine deps::protozero deps::beast deps::grpcpp
-                                            deps::grpc deps::gpr deps::absl)
+set(transports main.cc rest/http.cc rpc/server.cc)
+list(TRANSFORM transports PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+list(REMOVE_ITEM sources ${transports})
+
+# All that needs no socket, which the fuzzer links too.
+add_library(server_core STATIC ${sources})
+target_include_directories(server_core PUBLIC ${PROJECT_SOURCE_DIR}/apps)
+target_link_libraries(server_core PUBLIC vivace_engine deps::protozero)
+
+add_executable(vivace-server ${transports})
+target_link_libraries(vivace-server PRIVATE server_core deps::beast deps::grpcpp deps::grpc deps::gpr
+                                            deps::absl)
 set_target_properties(vivace-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_dependencies(installed vivace-server)

@@ -15,6 +15,10 @@ function(vivace_simd_target isa)
   endif()
   # No vector crosses the boundary of a file, so how they are passed does not matter.
   target_compile_options(simd_${isa} PRIVATE -Wno-psabi)
+  # These branch on sizes alone, so tracing their branches would only slow the fuzzer.
+  if(VIVACE_SANITIZE MATCHES "fuzzer")
+    target_compile_options(simd_${isa} PRIVATE -fno-sanitize=fuzzer-no-link)
+  endif()
   target_sources(vivace_engine PRIVATE $<TARGET_OBJECTS:simd_${isa}>)
 endfunction()
 

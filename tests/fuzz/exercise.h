@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "graph/module.h"
+#include "vivace/model.h"
+
+namespace vivace::fuzz {
+
+// Calls each signature on a few sets of inputs, and reads every byte of the results. Inputs that
+// `given` has are taken from it, and the rest made up. Returns whether any call succeeded.
+bool Exercise(const Model& model, const Source& given = {});
+
+// Loads a file or a serialized model, and exercises it. The bytes also decide whether it runs on
+// the kernels or on the reference loops.
+void LoadAndExercise(std::string_view bytes, const Source& given = {});
+
+}  // namespace vivace::fuzz

@@ -1,0 +1,179 @@
+#include "fuzz/targets.h"
+
+#include "eval/interpreter.h"
+#include "formats/checkpoint.h"
+#include "formats/hdf5/object.h"
+#include "formats/npy.h"
+#include "formats/sorted_table.h"
+#include "formats/zip.h"
+#include "fuzz/exercise.h"
+#include "fuzz/seeds.h"
+#include "graph/builder.h"
+#include "import/keras/lambda/function.h"
+#include "import/serialized.h"
+#include "support/temporary_folder.h"
+#include "text/base64.h"
+#include "vivace/limits.h"
+#include "vivace/tokenizer.h"
+#include "vivace/watch.h"
+
+namespace vivace::fuzz {
+namespace {
+
+// Takes the first byte off, as a choice among `count` cases.
+size_t TakeChoice(std::string_view& bytes, size_t count) {
+  if (bytes.empty()) throw FormatError("it is empty");
+  const size_t choice = static_cast<uint8_t>(bytes[0]) % count;
+  bytes.remove_prefix(1);
+  return choice;
+}
+
+void RunModel(std::string_view bytes) { LoadAndExercise(bytes); }
+
+void RunSerialized(std::string_view bytes) {
+  LoadAndExercise(bytes, Deserialize(Blob::Borrow(bytes)));
+}
+
+// An importer reads only what it needs, so the rest is read here.
+void RunHdf5(std::string_view bytes) {
+  Attempt([&] {
+    for (const hdf5::Object& object : hdf5::Object::Root(Blob::Borrow(bytes)).Descendants()) {
+      Attempt([&] { object.is_dataset() ? object.Read() : object.Attribute("weight_names"); });
+    }
+  });
+  LoadAndExercise(bytes);
+}
+
+void RunZip(std::string_view bytes) {
+  const Zip zip(Blob::Borrow(bytes));
+  for (const auto& member : zip.members()) {
+    Attempt([&] {
+      const Blob contents = zip.Open(member.first);
+      if (member.first.ends_with(".npy")) NpyArray(contents).Read();
+    });
+  }
+  LoadAndExercise(bytes);
+}
+
+void RunBytecode(std::string_view bytes) {
+  TextPool pool;
+  TextWriter encoded(pool);
+  AppendBase64(bytes, true, encoded);
+  const Json saved(Json::Array{Json(std::string(encoded.Finish())), Json(), Json()});
+  Graph graph;
+  Builder builder(graph);
+  const Value x = Input(DType::kFloat32, Dims{Dim(), 3});
+  builder.SetOutputs({keras::lambda::SavedFunction(saved, Json()).Call({{x}}, {2, 15}).ToValue()});
+  const Tensor inputs[] = {Tensor::Of<float>({2, 3}, {1, 2, 3, 4, 5, 6})};
+  Interpret(graph, inputs);
+}
+
+void RunTokenizer(std::string_view bytes) {
+  const Tokenizer tokenizer = Tokenizer::FromBytes(bytes);
+  const std::string texts[] = {"The cat, the hat", std::string(bytes)};
+  PadSequences(tokenizer.TextsToSequences(texts), {.maxlen = 8});
+  tokenizer.ToJson();
+}
+
+void MutateTokenizer(std::string& bytes, Mutation& mutation) {
+  (bytes.starts_with('{') ? MutateJson : MutateBinary)(bytes, mutation);
+}
+
+// A bundle's input is the choice of a SavedModel, and an index to take the place of its own.
+constexpr const char* kIndex = "variables/variables.index";
+
+Seeds BundleSeeds() {
+  Seeds seeds;
+  for (const Folder& model : SavedModels())
+    seeds.push_back(static_cast<char>(seeds.size()) + model.Open(kIndex).ReadAll());
+  return seeds;
+}
+
+void RunBundle(std::string_view bytes) {
+  static const std::vector<Folder> models = SavedModels();
+  static const TemporaryFolder copy;
+  const Folder& model = models[TakeChoice(bytes, models.size())];
+  const auto entries = ReadSortedTable(bytes);
+  copy.Write(kIndex, bytes);
+  for (const char* file :
+       {"variables/variables.data-00000-of-00001", "saved_model.pb", "assets/words.txt"}) {
+    if (model.Has(file)) copy.Write(file, model.Open(file).ReadAll());
+  }
+  const Checkpoint checkpoint(Folder::OfDirectory(copy.path()), "variables/variables");
+  for (const auto& entry : entries) Attempt([&] { checkpoint.Read(entry.first); });
+  Exercise(Model::Load(copy.path(), {.threads = 1}));
+}
+
+// An example's input is the choice of a parsing op, and a record to take the place of its first.
+struct Parser {
+  Model model;
+  std::vector<std::string> records;
+};
+
+const std::vector<Parser>& Parsers() {
+  static const std::vector<Parser> parsers = [] {
+    std::vector<Parser> loaded;
+    for (const std::string& bytes : OpCases("example.json")) {
+      const Tensor input = Deserialize(Blob::Borrow(bytes)).parts.back().value;
+      const auto records = input.values<std::string_view>();
+      loaded.push_back({Model::LoadBytes(bytes), {records.begin(), records.end()}});
+    }
+    return loaded;
+  }();
+  return parsers;
+}
+
+Seeds ExampleSeeds() {
+  Seeds seeds;
+  for (size_t i = 0; i < Parsers().size(); ++i) {
+    for (const std::string& record : Parsers()[i].records)
+      seeds.push_back(static_cast<char>(i) + record);
+  }
+  return seeds;
+}
+
+void RunExample(std::string_view bytes) {
+  const Parser& parser = Parsers()[TakeChoice(bytes, Parsers().size())];
+  std::vector<std::string_view> records(parser.records.begin(), parser.records.end());
+  records[0] = bytes;
+  parser.model.Run({TensorView({std::ssize(records)}, records.data())});
+}
+
+}  // namespace
+
+const std::vector<Target>& Targets() {
+  static const std::vector<Target> targets = {
+      {"hdf5", Hdf5Seeds, MutateBinary, RunHdf5},
+      {"zip", ZipSeeds, MutateBinary, RunZip},
+      {"keras", KerasSeeds, MutateSerialized, RunSerialized},
+      {"bytecode", BytecodeSeeds, MutateBinary, RunBytecode},
+      {"tensorflow", TensorFlowSeeds, MutateSerialized, RunSerialized},
+      {"bundle", BundleSeeds, AfterFirstByte<MutateBinary>, RunBundle},
+      {"tflite", TfliteSeeds, MutateBinary, RunModel},
+      {"example", ExampleSeeds, AfterFirstByte<MutateProto>, RunExample},
+      {"tokenizer", TokenizerSeeds, MutateTokenizer, RunTokenizer},
+#ifdef VIVACE_FUZZ_REQUESTS
+      RequestTarget(),
+#endif
+  };
+  return targets;
+}
+
+void LowerLimits() {
+  SetLimits({.max_memory = 32 << 20,
+             .max_unpacked = 4 << 20,
+             .max_iterations = 200,
+             .max_nesting = 200,
+             .max_nodes = 10'000});
+}
+
+bool Attempt(FunctionRef<void()> body) try {
+  const Watch watch(std::chrono::seconds(1));
+  body();
+  return true;
+} catch (const Error& error) {
+  if (typeid(error) == typeid(Error)) throw;
+  return false;
+}
+
+}  // namespace vivace::fuzz
