@@ -11,3 +11,6 @@ public sealed class UnsupportedException(string message) : VivaceException(messa
 
 /// <summary>The arguments do not fit the model. The model and its state are unchanged.</summary>
 public sealed class InputException(string message) : VivaceException(message);
+
+/// <summary>A file or a call asks for more than one of the <see cref="Limits"/> allows.</summary>
+public sealed class LimitException(string message) : VivaceException(message);

@@ -66,12 +66,14 @@ public sealed unsafe class Model : IDisposable
         new(null, bytes, options ?? new());
 
     /// <summary>Runs a signature, and returns its outputs by name.</summary>
-    public Dictionary<string, Tensor> Run(IReadOnlyDictionary<string, Tensor> inputs, string? signature = null) =>
-        Call(Find(signature), inputs, false);
+    public Dictionary<string, Tensor> Run(
+        IReadOnlyDictionary<string, Tensor> inputs, string? signature = null, CancellationToken cancellation = default) =>
+        Call(Find(signature), inputs, false, cancellation);
 
     /// <summary>Runs the default signature as Keras's predict does: any number of rows, in pieces.</summary>
-    public Dictionary<string, Tensor> Predict(IReadOnlyDictionary<string, Tensor> inputs) =>
-        Call(Signatures[0], inputs, true);
+    public Dictionary<string, Tensor> Predict(
+        IReadOnlyDictionary<string, Tensor> inputs, CancellationToken cancellation = default) =>
+        Call(Signatures[0], inputs, true, cancellation);
 
     /// <summary>Starts a stream of calls, which stays usable after the model is disposed.</summary>
     public Session CreateSession(string? signature = null)
@@ -93,8 +95,9 @@ public sealed unsafe class Model : IDisposable
             $"there is no signature \"{name}\", only {string.Join(", ", Signatures.Select(s => s.Name))}");
 
     private Dictionary<string, Tensor> Call(
-        Signature signature, IReadOnlyDictionary<string, Tensor> inputs, bool predicts)
+        Signature signature, IReadOnlyDictionary<string, Tensor> inputs, bool predicts, CancellationToken cancellation)
     {
+        using var watch = new Watch(cancellation);
         List<Tensor> tensors = signature.Flatten(inputs);
         var pins = new List<GCHandle>(tensors.Count);
         nint result = 0;
@@ -104,9 +107,10 @@ public sealed unsafe class Model : IDisposable
             fixed (Native.Tensor* native = tensors.Select(tensor => tensor.Describe()).ToArray())
             {
                 var count = (nuint)tensors.Count;
-                Native.Check(predicts
-                    ? Native.vivace_model_predict(handle, native, count, out result)
-                    : Native.vivace_model_run(handle, signature.Number, native, count, out result));
+                Watch* watched = Watch.IfNeeded(&watch);
+                watch.Check(predicts
+                    ? Native.vivace_model_predict_watched(handle, native, count, watched, out result)
+                    : Native.vivace_model_run_watched(handle, signature.Number, native, count, watched, out result));
             }
             return signature.Gather(index => CopyOut(result, index));
         }

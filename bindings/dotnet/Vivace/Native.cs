@@ -29,6 +29,12 @@ internal static unsafe partial class Native
         public nint Weights;
     }
 
+    public struct Limits()
+    {
+        public nuint StructSize = (nuint)sizeof(Limits);
+        public long Memory, Unpacked, Iterations, Nesting, Nodes;
+    }
+
     public struct Signature()
     {
         public nuint StructSize = (nuint)sizeof(Signature);
@@ -102,12 +108,19 @@ internal static unsafe partial class Native
             4 => new FileNotFoundException(message),
             5 => new IOException(message),
             6 => new InsufficientMemoryException(message),
+            8 => new LimitException(message),
             _ => new VivaceException(message),
         };
     }
 
     [LibraryImport(Library)]
     public static partial nint vivace_last_error();
+
+    [LibraryImport(Library)]
+    public static partial int vivace_get_limits(Limits* limits);
+
+    [LibraryImport(Library)]
+    public static partial int vivace_set_limits(Limits* limits);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial int vivace_model_load(
@@ -136,12 +149,12 @@ internal static unsafe partial class Native
         ModelHandle model, int signature, int output, Spec* spec);
 
     [LibraryImport(Library)]
-    public static partial int vivace_model_run(
-        ModelHandle model, int signature, Tensor* inputs, nuint count, out nint result);
+    public static partial int vivace_model_run_watched(
+        ModelHandle model, int signature, Tensor* inputs, nuint count, Watch* watch, out nint result);
 
     [LibraryImport(Library)]
-    public static partial int vivace_model_predict(
-        ModelHandle model, Tensor* inputs, nuint count, out nint result);
+    public static partial int vivace_model_predict_watched(
+        ModelHandle model, Tensor* inputs, nuint count, Watch* watch, out nint result);
 
     [LibraryImport(Library)]
     public static partial int vivace_model_reset_states(ModelHandle model);
@@ -163,7 +176,7 @@ internal static unsafe partial class Native
     public static partial int vivace_session_set_input(nint session, nuint index, Tensor* tensor);
 
     [LibraryImport(Library)]
-    public static partial int vivace_session_run(nint session);
+    public static partial int vivace_session_run_watched(nint session, Watch* watch);
 
     [LibraryImport(Library)]
     public static partial int vivace_session_output(nint session, nuint index, Tensor* tensor);

@@ -85,11 +85,15 @@ public sealed unsafe class Session : IDisposable
     }
 
     /// <summary>Runs on what the inputs now hold.</summary>
-    public void Run()
+    public void Run() => Run(CancellationToken.None);
+
+    /// <summary>The same, unless it is cancelled, which leaves the state as it was.</summary>
+    public void Run(CancellationToken cancellation)
     {
+        using var watch = new Watch(cancellation);
         using var turn = new Turn(this);
         hasOutputs = false;
-        Native.Check(Native.vivace_session_run(turn.Pointer));
+        watch.Check(Native.vivace_session_run_watched(turn.Pointer, Watch.IfNeeded(&watch)));
         for (int i = 0; i < outputs.Length; i++)
         {
             var native = new Native.Tensor();

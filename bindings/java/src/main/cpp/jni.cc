@@ -38,6 +38,7 @@ struct Call {
 
   void Check(vivace_status status) const {
     if (status == VIVACE_OK) return;
+    if (env->ExceptionCheck() != 0) throw Thrown();
     jbyteArray message = Text(vivace_last_error());
     env->CallStaticVoidMethod(native, env->GetStaticMethodID(native, "fail", "(I[B)V"), status,
                               message);
@@ -74,6 +75,26 @@ struct Call {
   }
 };
 
+// Stops a call after a timeout, or once its thread is interrupted. A timeout of 0 watches nothing.
+class CallWatch {
+ public:
+  CallWatch(Call call, double timeout)
+      : call_(call), watch_{sizeof(vivace_watch), timeout, IsInterrupted, &call_} {}
+
+  const vivace_watch* get() const { return watch_.timeout != 0 ? &watch_ : nullptr; }
+
+ private:
+  static int32_t IsInterrupted(void* context) {
+    const auto [env, native] = *static_cast<Call*>(context);
+    const jboolean interrupted =
+        env->CallStaticBooleanMethod(native, env->GetStaticMethodID(native, "interrupted", "()Z"));
+    return env->ExceptionCheck() | interrupted;
+  }
+
+  Call call_;
+  vivace_watch watch_;
+};
+
 template <typename T>
 T* As(jlong handle) {
   return reinterpret_cast<T*>(handle);  // NOLINT(performance-no-int-to-ptr)
@@ -90,6 +111,19 @@ T* As(jlong handle) {
 
 VIVACE_JNI(jlong, address, jobject buffer) {
   VIVACE_CALL(return reinterpret_cast<jlong>(env->GetDirectBufferAddress(buffer)));
+}
+
+VIVACE_JNI(jlong, limit, jint ordinal, jlong value) {
+  const Call call{env, native};
+  return call.Guard([&] {
+    vivace_limits limits = VIVACE_INIT(vivace_limits);
+    int64_t* const fields[] = {&limits.max_memory, &limits.max_unpacked, &limits.max_iterations,
+                               &limits.max_nesting, &limits.max_nodes};
+    *fields[ordinal] = value;
+    if (value != 0) call.Check(vivace_set_limits(&limits));
+    call.Check(vivace_get_limits(&limits));
+    return *fields[ordinal];
+  });
 }
 
 VIVACE_JNI(jlong, load, jbyteArray source, jboolean is_path, jint threads, jbyteArray weights,
@@ -152,7 +186,7 @@ VIVACE_JNI(jbyteArray, spec, jlong model, jint signature, jboolean is_input, jin
   });
 }
 
-VIVACE_JNI(jlong, run, jlong model, jint signature, jobject buffer, jint count) {
+VIVACE_JNI(jlong, run, jlong model, jint signature, jobject buffer, jint count, jdouble timeout) {
   const Call call{env, native};
   return call.Guard([&] {
     const auto* word = static_cast<const int64_t*>(env->GetDirectBufferAddress(buffer));
@@ -160,10 +194,12 @@ VIVACE_JNI(jlong, run, jlong model, jint signature, jobject buffer, jint count) 
     inputs.reserve(count);
     for (int i = 0; i < count; ++i) inputs.push_back(ReadTensor(word));
     vivace_result* result = nullptr;
-    call.Check(
-        signature < 0
-            ? vivace_model_predict(As<vivace_model>(model), inputs.data(), count, &result)
-            : vivace_model_run(As<vivace_model>(model), signature, inputs.data(), count, &result));
+    const CallWatch watch(call, timeout);
+    call.Check(signature < 0
+                   ? vivace_model_predict_watched(As<vivace_model>(model), inputs.data(), count,
+                                                  watch.get(), &result)
+                   : vivace_model_run_watched(As<vivace_model>(model), signature, inputs.data(),
+                                              count, watch.get(), &result));
     return call.Deliver(result, buffer);
   });
 }
@@ -207,10 +243,12 @@ VIVACE_JNI(void, setInput, jlong session, jint index, jobject buffer) {
 }
 
 VIVACE_JNI(jlong, runSession, jlong session, jboolean compute, jint outputs, jlong address,
-           jint capacity) {
+           jint capacity, jdouble timeout) {
   const Call call{env, native};
   return call.Guard([&] {
-    if (compute != 0) call.Check(vivace_session_run(As<vivace_session>(session)));
+    const CallWatch watch(call, timeout);
+    if (compute != 0)
+      call.Check(vivace_session_run_watched(As<vivace_session>(session), watch.get()));
     Writer writer(As<void>(address), capacity);
     for (int i = 0; i < outputs; ++i) {
       vivace_tensor tensor = VIVACE_INIT(vivace_tensor);

@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -114,18 +115,32 @@ public final class Model implements AutoCloseable, Serializable {
 
   /** Runs the default signature, and returns its outputs by name, in order. */
   public Map<String, Tensor> run(Map<String, Tensor> inputs) {
-    return call(first, first.number, inputs);
+    return call(first, first.number, inputs, Native.UNWATCHED);
   }
 
   /** Runs the signature of this name. */
   public Map<String, Tensor> run(Map<String, Tensor> inputs, String signature) {
     Signature found = find(signature);
-    return call(found, found.number, inputs);
+    return call(found, found.number, inputs, Native.UNWATCHED);
+  }
+
+  /**
+   * The same, but throws {@link DeadlineException} if it is still running after the timeout, and
+   * {@link java.util.concurrent.CancellationException} if the thread is interrupted.
+   */
+  public Map<String, Tensor> run(Map<String, Tensor> inputs, String signature, Duration timeout) {
+    Signature found = find(signature);
+    return call(found, found.number, inputs, Native.secondsOf(timeout));
   }
 
   /** Runs the default signature as Keras's predict does: over any number of rows, in pieces. */
   public Map<String, Tensor> predict(Map<String, Tensor> inputs) {
-    return call(first, PREDICT, inputs);
+    return call(first, PREDICT, inputs, Native.UNWATCHED);
+  }
+
+  /** The same, until the timeout passes or the thread is interrupted. */
+  public Map<String, Tensor> predict(Map<String, Tensor> inputs, Duration timeout) {
+    return call(first, PREDICT, inputs, Native.secondsOf(timeout));
   }
 
   /** Starts a stream of calls to the default signature. It stays usable after this is closed. */
@@ -172,7 +187,7 @@ public final class Model implements AutoCloseable, Serializable {
     }
   }
 
-  private Map<String, Tensor> call(Signature signature, int number, Map<String, Tensor> inputs) {
+  private Map<String, Tensor> call(Signature signature, int number, Map<String, Tensor> inputs, double timeout) {
     Tensor[] tensors = signature.arrange(inputs);
     long size = 8;
     int count = 0;
@@ -185,7 +200,7 @@ public final class Model implements AutoCloseable, Serializable {
       Wire.write(buffer, tensor);
     }
     int written = count;
-    long overflow = use(model -> Native.run(model, number, buffer, written));
+    long overflow = use(model -> Native.run(model, number, buffer, written, timeout));
     if (overflow == 0) {
       return signature.readOutputs(buffer);
     }

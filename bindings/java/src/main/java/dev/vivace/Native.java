@@ -10,7 +10,9 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Locale;
+import java.util.concurrent.CancellationException;
 
 /** The native library. Text goes both ways as UTF-8 bytes, and tensors as {@link Wire} says. */
 final class Native {
@@ -20,6 +22,9 @@ final class Native {
   private static final String LIBRARY = "libvivace_jni.so";
   /** A portable jar holds this too, and the library looks for it in its own folder. */
   private static final String DEPENDENCY = "libre2.so.9";
+
+  /** The timeout of a call that nothing can stop. */
+  static final double UNWATCHED = 0;
 
   static {
     try {
@@ -73,11 +78,30 @@ final class Native {
       case 5:
         throw new UncheckedIOException(message, new IOException(message));
       case 6:
-        throw new OutOfMemoryError("vivace is out of native memory");
+        throw new OutOfMemoryError(message);
+      case 8:
+        throw new LimitException(message);
+      case 9:
+        throw new CancellationException(message);
+      case 10:
+        throw new DeadlineException(message);
       default:
         throw new VivaceException(message);
     }
   }
+
+  /** Called by the library, in the course of a call that has a timeout. */
+  private static boolean interrupted() {
+    return Thread.currentThread().isInterrupted();
+  }
+
+  /** Returns a timeout as the library takes it, to which only a negative one has passed already. */
+  static double secondsOf(Duration timeout) {
+    return timeout.isZero() ? -1e-9 : timeout.getSeconds() + timeout.getNano() * 1e-9;
+  }
+
+  /** Sets a limit, unless the value is 0, and returns it. */
+  static native long limit(int ordinal, long value);
 
   static native long address(ByteBuffer direct);
 
@@ -97,7 +121,7 @@ final class Native {
    * Replaces the inputs in the buffer by the outputs, and returns 0. If those do not fit, leaves the
    * size that they need at its start, and returns them for {@link #deliver}. Signature -1 predicts.
    */
-  static native long run(long model, int signature, ByteBuffer buffer, int count);
+  static native long run(long model, int signature, ByteBuffer buffer, int count, double timeout);
 
   /** Writes the result, unless the buffer is null, and frees it. */
   static native void deliver(long result, ByteBuffer buffer);
@@ -116,7 +140,7 @@ final class Native {
    * Runs, if asked to, and writes the outputs. Returns 0 if they lie just where those before did, and
    * otherwise their size, which may be more than the capacity.
    */
-  static native long runSession(long session, boolean compute, int outputs, long address, int capacity);
+  static native long runSession(long session, boolean compute, int outputs, long address, int capacity, double timeout);
 
   static native void resetSession(long session);
 

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -113,11 +114,20 @@ public final class Session implements AutoCloseable {
 
   /** Runs on what the inputs now hold. */
   public void run() {
+    compute(Native.UNWATCHED);
+  }
+
+  /** The same, until the timeout passes or the thread is interrupted, as in {@link Model}. */
+  public void run(Duration timeout) {
+    compute(Native.secondsOf(timeout));
+  }
+
+  private void compute(double timeout) {
     enter();
     try {
       boolean hadResults = hasResults;
       hasResults = false;
-      long size = Native.runSession(session, true, outputs.length, resultsAddress, results.capacity());
+      long size = Native.runSession(session, true, outputs.length, resultsAddress, results.capacity(), timeout);
       if (size != 0 || !hadResults) {
         layOutResults(size);
       }
@@ -217,7 +227,7 @@ public final class Session implements AutoCloseable {
       ByteBuffer larger = Wire.allocate(size + size / 2);
       resultsAddress = Native.address(larger);
       results = larger;
-      Native.runSession(session, false, outputs.length, resultsAddress, results.capacity());
+      Native.runSession(session, false, outputs.length, resultsAddress, results.capacity(), Native.UNWATCHED);
     }
     results.clear();
     for (int i = 0; i < outputs.length; i++) {
