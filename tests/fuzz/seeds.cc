@@ -119,9 +119,12 @@ Seeds OpCases(std::string_view family) {
   Seeds seeds;
   const Json cases = ReadJson(Unpacked().Sub("tensorflow/ops"), family);
   for (const auto& [name, test] : cases.AsObject()) {
+    const std::string file = FromBase64(test["model"].AsString());
     LoadOptions options;
-    for (const auto& output : test["outputs"].AsObject()) options.outputs.push_back(output.first);
-    Source source = LoadModuleFromBytes(FromBase64(test["graph"].AsString()), options).source;
+    for (const auto& output : test["calls"].At(0).AsObject()) {
+      if (!IsZip(Blob::Borrow(file))) options.outputs.push_back(output.first);
+    }
+    Source source = LoadModuleFromBytes(file, options).source;
     for (const auto& [input, tensor] : test["inputs"].AsObject()) {
       source.Add(std::string(kInputPart) + input, TensorOf(tensor));
     }

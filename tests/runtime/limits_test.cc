@@ -1,4 +1,4 @@
-// Limits and watches, from C++. tests/python/test_limits.py has those on files.
+// Limits and watches, from C++. tests/python/test_bounds.py has those on files.
 
 #include "vivace/limits.h"
 
