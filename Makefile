@@ -10,6 +10,7 @@ VENV := $(abspath build/venv)
 PEERS := $(abspath build/peers)
 BUILD_TARGET := cmake --build $(BUILD) --target
 MAVEN := mvn -B -ntp -f bindings/java/pom.xml -Dvivace.build=$(abspath $(BUILD)) -Drevision=$(file <VERSION)
+JAVA_BENCH := java -cp $(BUILD)/bench/java/classes:$$(cat $(BUILD)/bench/java/classpath)
 DOTNET_FLAGS := -c Release -p:VivaceBuild=$(abspath $(BUILD))
 export PYTHONPATH := $(abspath $(BUILD))/python
 export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
@@ -136,8 +137,8 @@ test-java: java
 bench-java: java $(PEERS)/.ready
 	$(PEERS)/bin/python bench/java/make_logreg.py build/workloads/logreg
 	mvn -B -q -f bench/java/pom.xml -Dvivace.build=$(abspath $(BUILD)) $(MAVEN_FLAGS) compile
-	java -cp $(BUILD)/bench/java/classes:$$(cat $(BUILD)/bench/java/classpath) org.openjdk.jmh.Main \
-	  $(or $(BENCH_FLAGS),-bm avgt -bm sample -prof gc)
+	$(JAVA_BENCH) org.openjdk.jmh.Main $(or $(BENCH_FLAGS),-bm avgt -bm sample -prof gc)
+	$(JAVA_BENCH) bench.Scaling map session control
 
 dotnet: configure
 	$(BUILD_TARGET) vivace tensorflowlite_c
@@ -153,7 +154,7 @@ bench-languages: python java dotnet
 	scripts/dotnet build bench/languages $(DOTNET_FLAGS)
 	$(VENV)/bin/python bench/languages/race.py $(BUILD) $(MODEL) $(BENCH_FLAGS)
 
-test-spark: python jdk
+test-spark: python java
 	$(VENV)/bin/pip install -q pyspark pyarrow
 	$(VENV)/bin/python -m pytest -q tests/spark
 

@@ -10,7 +10,7 @@ set(CMAKE_CXX_COMPILER ${conda}/bin/${CMAKE_HOST_SYSTEM_PROCESSOR}-conda-linux-g
 # The system's headers come last, so that those of the older glibc hide its own.
 set(CMAKE_CXX_FLAGS_INIT "-isystem ${conda}/include -idirafter /usr/include")
 foreach(kind EXE SHARED MODULE)
-  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-s -static-libstdc++ -Wl,--exclude-libs,ALL,--gc-sections")
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-s -static-libstdc++ -Wl,--gc-sections")
 endforeach()
 
 set(deflate_LIBRARY ${debian}/libdeflate.a)

@@ -16,7 +16,7 @@ import org.apache.spark.sql.SparkSession;
  * <pre>spark-submit --jars vivace.jar --class Score score.jar model.keras rows.csv</pre>
  */
 public final class Score {
-  public static void main(String[] args) {
+  public static void main(String[] args) throws Exception {
     try (SparkSession spark = SparkSession.builder().appName("score").getOrCreate();
         // One thread for each call, since Spark runs a task on every core.
         Model loaded = Model.load(Path.of(args[0]), LoadOptions.DEFAULT.threads(1))) {

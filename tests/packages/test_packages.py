@@ -26,7 +26,7 @@ PREDICT = "import vivace; print(vivace.load('sum.keras').predict([[0.5, -1, 4]])
 # Text goes through RE2, and an error through the C++ runtime.
 MORE = """
 import vivace
-vivace.load('text.keras').predict(['Red, blue!'])
+assert vivace.load('serving').run([['xababcy']], 'squeeze')['text'][0] == b'x-y'
 try: vivace.load(b'junk')
 except vivace.FormatError: print(vivace.__version__)
 """
@@ -42,8 +42,8 @@ def run(*command, **variables):
 @pytest.fixture(autouse=True)
 def new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("sum.keras", "text.keras"):
-        shutil.copy(ROOT / "tests/fixtures/api" / name, tmp_path)
+    shutil.copy(ROOT / "tests/fixtures/api/sum.keras", ".")
+    shutil.copytree(ROOT / "tests/fixtures/serving", "serving")
     Path("x.json").write_text("[[0.5, -1, 4]]")
 
 

@@ -1,5 +1,7 @@
 import os
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,3 +50,22 @@ def test_an_array_column_feeds_a_ragged_input(spark):
     table = spark.createDataFrame([([1, 2, 6],), ([5],)], "ids array<long>").coalesce(1)
     scored = table.select(vivace.spark.udf(vivace.load(FOLDER / "ragged.h5"))("ids")).collect()
     np.testing.assert_allclose([row[0] for row in scored], [[3], [5]], rtol=1e-6)
+
+
+def test_the_java_example_scores_a_file(tmp_path):
+    home = Path(pyspark.__file__).parent
+    jar = Path(vivace.__file__).parents[2] / "java/vivace.jar"
+    source = Path(__file__).parents[2] / "examples/spark/Score.java"
+    (tmp_path / "rows.csv").write_text("".join(f"{i},1,2\n" for i in range(1001)))
+    submit = [home / "bin/spark-submit", "--master", "local-cluster[2,1,1024]", "--jars", jar]
+    submit += ["--conf", "spark.ui.enabled=false", "--class", "Score", "score.jar"]
+    environment = os.environ | {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}
+    for command in [
+        ["javac", "-cp", f"{home}/jars/*:{jar}", "-d", "classes", source],
+        ["jar", "cf", "score.jar", "-C", "classes", "."],
+        [*submit, FOLDER / "sum.keras", "rows.csv"],
+    ]:
+        printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    # The model gives x0 + 2 x1 + 3 x2 + 10.
+    for line in ["|count|1001|", "|min|18.0|", "|max|1018.0|"]:
+        assert line in printed.replace(" ", "")

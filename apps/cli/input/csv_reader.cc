@@ -47,8 +47,7 @@ bool AreNumberedOutOfOrder(const Cells& names) {
     if (!number || stem(name) != stem(names[0])) return false;
     numbers.push_back(*number);
   }
-  // Lags count down.
-  return !std::ranges::is_sorted(numbers) && !std::ranges::is_sorted(numbers, std::greater());
+  return !std::ranges::is_sorted(numbers);
 }
 
 class CsvRows final : public Reader {
