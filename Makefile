@@ -13,13 +13,14 @@ MAVEN := mvn -B -ntp -f bindings/java/pom.xml -Dvivace.build=$(abspath $(BUILD))
 JAVA_BENCH := java -cp $(BUILD)/bench/java/classes:$$(cat $(BUILD)/bench/java/classpath)
 DOTNET_FLAGS := -c Release -p:VivaceBuild=$(abspath $(BUILD))
 export PYTHONPATH := $(abspath $(BUILD))/python
+export VIVACE_BUILD := $(abspath $(BUILD))
 export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
 
 .PHONY: help demo test test-all lint format bench install python configure packages clean
 .PHONY: server test-server bench-server configure-server
 .PHONY: java jdk test-java bench-java dotnet test-dotnet test-spark bench-languages
-.PHONY: dist test-dist
 .PHONY: fuzz test-sanitize test-threads configure-sanitize
+.PHONY: test-targets dist test-dist
 .NOTPARALLEL:
 
 help:
@@ -27,6 +28,7 @@ help:
 	@echo 'make test      build, and run the tests'
 	@echo 'make test-all  the same, and the server, Java, .NET and Spark'
 	@echo 'make fuzz      fuzz every parser; test-sanitize and test-threads run the tests under sanitizers'
+	@echo 'make test-targets  run the kernel tests for AVX-512 and NEON, under emulation'
 	@echo 'make java      build the jar; make dotnet builds the NuGet package'
 	@echo 'make lint      check formatting, run the linters and the type checker'
 	@echo 'make format    reformat the sources'
@@ -45,7 +47,10 @@ demo: configure
 test: configure
 	$(BUILD_TARGET) all
 	ctest --test-dir $(BUILD) --output-on-failure
-	$(VENV)/bin/python -m pytest -q --ignore tests/spark
+	$(VENV)/bin/python -m pytest -q --ignore tests/spark -k 'not test_java and not test_dotnet'
+
+test-targets: packages
+	scripts/test-targets
 
 test-all: test test-server test-java test-dotnet test-spark
 
@@ -133,6 +138,7 @@ java: configure jdk
 
 test-java: java
 	$(MAVEN) test
+	$(VENV)/bin/python -m pytest -q tests/docs -k test_java
 
 bench-java: java $(PEERS)/.ready
 	$(PEERS)/bin/python bench/java/make_logreg.py build/workloads/logreg
@@ -147,6 +153,7 @@ dotnet: configure
 test-dotnet: dotnet
 	scripts/dotnet build examples/dotnet $(DOTNET_FLAGS)
 	scripts/dotnet run --project bindings/dotnet/Vivace.Tests $(DOTNET_FLAGS) -- $(abspath tests/fixtures/api)
+	$(VENV)/bin/python -m pytest -q tests/docs -k test_dotnet
 
 bench-languages: python java dotnet
 	$(CC) -O2 -Iinclude bench/languages/frames.c -o $(BUILD)/bench/frames \

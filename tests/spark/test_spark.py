@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from api_models import ARRAYS, FOLDER, assert_close, case
+from manual import examples
 
 import vivace
 
@@ -69,3 +70,11 @@ def test_the_java_example_scores_a_file(tmp_path):
     # The model gives x0 + 2 x1 + 3 x2 + 10.
     for line in ["|count|1001|", "|min|18.0|", "|max|1018.0|"]:
         assert line in printed.replace(" ", "")
+
+
+def test_the_example_in_the_manual_runs(spark, monkeypatch):
+    (code,) = (code for code in examples("python").values() if "vivace.spark" in code)
+    names = {"vivace": vivace, "table": spark.createDataFrame([(31.0, 2)], "age float, city int")}
+    monkeypatch.chdir(FOLDER)
+    exec(code, names)
+    assert names["scored"].first().p is not None
