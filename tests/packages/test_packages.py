@@ -88,8 +88,8 @@ def test_the_wheel_on_the_oldest_glibc():
     (glibc,) = ROOT.glob("build/toolchain/*/sysroot/lib64")
     (loader,) = glibc.glob("ld-linux*")
     conda = shutil.which("micromamba") or "conda"
-    wanted = "python={}.{}".format(*sys.version_info)
-    run(conda, "create", "-y", "-p", Path("env").absolute(), "-c", "conda-forge", wanted, "pip")
+    wanted = ["python={}.{}".format(*sys.version_info), "pip", "libstdcxx"]
+    run(conda, "create", "-y", "-p", Path("env").absolute(), "-c", "conda-forge", *wanted)
     start = [loader, "--library-path", f"{glibc}:env/lib"]
     libc = "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))"
     assert run(*start, "env/bin/python", "-c", libc) == "glibc 2.28"
