@@ -21,6 +21,9 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
+# It counts allocations with an operator new of its own, which AddressSanitizer takes for malloc.
+set_tests_properties(runtime PROPERTIES ENVIRONMENT ASAN_OPTIONS=alloc_dealloc_mismatch=0)
+
 add_subdirectory(fuzz)
 add_subdirectory(lite)
 

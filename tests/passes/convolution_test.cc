@@ -31,7 +31,10 @@ Value Border(Value x, Value fill = {}) {
   return Pad(x, Ints({0, 1, 2, 0}), Ints({0, 2, 1, 0}), PadMode::kConstant, fill);
 }
 Value Ramp(Value x) { return Activate(x + 3, Activation::Clamp(0, 6)); }
-Value Leak(Value x, Value slopes) { return Relu(x) + slopes * Minimum(x, Scalar(0, x.dtype())); }
+Value Leak(Value x, Value slopes) {
+  const Value below = slopes * Minimum(x, Scalar(0, x.dtype()));  // First, with any compiler.
+  return Relu(x) + below;
+}
 Value ChannelsFirst(Value x) { return Transpose(x, {0, 3, 1, 2}); }
 Value ChannelsLast(Value x) { return Transpose(x, {0, 2, 3, 1}); }
 
