@@ -1,5 +1,5 @@
 // Stands in for a static libfmt, which no distribution has. Using the library as headers alone
-// would compile these two functions again in every file.
+// would compile these functions again in every file.
 
 #define FMT_HEADER_ONLY
 #include <fmt/format.h>
@@ -8,3 +8,4 @@ template void fmt::detail::vformat_to(buffer<char>&, string_view, format_args, l
 
 [[gnu::used]] const auto kVformat =
     static_cast<std::string (*)(fmt::string_view, fmt::format_args)>(&fmt::vformat);
+[[gnu::used]] const auto kIsPrintable = &fmt::detail::is_printable;
