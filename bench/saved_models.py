@@ -86,12 +86,18 @@ def ragged_row(length: int) -> list[Array]:
 
 def time_small_loads(folder: Path) -> None:
     row = ragged_row(MEAN_LENGTH)
-    for name, inputs in (("dense", [row[0][None]]), ("ragged", row)):
-        jobs = {f.__name__: partial(f, folder / name, inputs) for f in (ours, theirs)}
-        actual, expected = (first_output(job()[1]) for job in jobs.values())
+    inputs = {"dense": [row[0][None]], "ragged": row}
+    jobs = {
+        f"{name} {f.__name__}": partial(f, folder / name, inputs[name])
+        for name in inputs
+        for f in (ours, theirs)
+    }
+    ms = medians(jobs, 21)  # All in turn, since the difference between ours is what counts.
+    for name in inputs:
+        keys = (f"{name} ours", f"{name} theirs")
+        actual, expected = (first_output(jobs[key]()[1]) for key in keys)
         np.testing.assert_allclose(actual, expected, atol=1e-5)
-        ms = medians(jobs, 7)
-        print(f"{name}: load and answer {ms['ours']:.2f} ms, TensorFlow {ms['theirs']:.0f} ms")
+        print(f"{name}: load and answer {ms[keys[0]]:.2f} ms, TensorFlow {ms[keys[1]]:.0f} ms")
 
 
 def time_bilstm(path: Path) -> None:

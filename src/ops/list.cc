@@ -7,6 +7,8 @@
 #include "ops/control.h"
 #include "ops/layout.h"
 #include "ops/shape.h"
+#include "ops/slice.h"
+#include "ops/unary.h"
 
 namespace vivace {
 namespace {
@@ -45,6 +47,17 @@ Value ResizeList(Value list, Value count) {
 Value AppendToList(Value list, Value item) {
   const Value count = SizeOf(list, 0);
   return SetRow(ResizeList(list, count + 1), count, item);
+}
+
+Value SetBlock(Value x, Value starts, Value block) {
+  const Value room = ShapeOf(x) - ShapeOf(block);
+  const Value before = Minimum(Maximum(Cast(starts, DType::kInt64), Int(0)), room);
+  if (x.ranked() && block.ranked() && std::min(x.rank(), block.rank()) > 0 && block.dim(0) == 1 &&
+      block.dims().From(1) == x.dims().From(1)) {
+    return SetRow(x, At(before, 0, 0), Squeeze(block, {0}));
+  }
+  const Value inside = Pad(Fill(ShapeOf(block), 1, DType::kBool), before, room - before);
+  return Select(inside, Pad(block, before, room - before), x);
 }
 
 }  // namespace vivace

@@ -18,4 +18,8 @@ Value ReserveList(Value count, DType dtype, const std::optional<Shape>& item);
 Value ResizeList(Value list, Value count);
 Value AppendToList(Value list, Value item);
 
+// `x` with `block` written at `starts`, an integer vector, or as near there as it fits. This is how
+// a program for XLA fills a list or a cache.
+Value SetBlock(Value x, Value starts, Value block);
+
 }  // namespace vivace

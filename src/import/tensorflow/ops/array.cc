@@ -1,5 +1,6 @@
 #include "import/tensorflow/ops/families.h"
 #include "ops/effects.h"
+#include "ops/list.h"
 #include "ops/rearrange.h"
 #include "ops/space_to_batch.h"
 
@@ -92,6 +93,13 @@ Results SliceBlock(const Call& op) {
   return Reshape(Subscript(x, indices), expected);
 }
 
+// As SliceBlock, but the block is moved as far as it takes to fit.
+Results SliceNear(const Call& op) {
+  const Value room = ShapeOf(op[0]) - op.Int64(2);
+  const Items inputs = {op[0], Minimum(Maximum(op.Int64(1), Int(0)), room), op[2]};
+  return SliceBlock(Call(op.node(), inputs, op.context()));
+}
+
 Results Join(const Call& op) {
   const bool axis_first = op.node().op == "Concat";
   return Concat(op.Inputs(axis_first ? 1 : 0, op.count() - 1),
@@ -172,6 +180,9 @@ constexpr OpDef kOps[] = {
     {"TensorStridedSliceUpdate", UpdateStridedSlice},
     {"StridedSliceAssign ResourceStridedSliceAssign", AssignStridedSlice, {}, OpDef::kEffect},
     {"Slice", SliceBlock},
+    {"XlaDynamicSlice", SliceNear},
+    {"XlaDynamicUpdateSlice",
+     [](const Call& op) -> Results { return SetBlock(op[0], op[2], op[1]); }},
     {"Concat ConcatV2", Join},
     {"Pack", [](const Call& op) -> Results { return Stack(op.Inputs(), op.Axis("axis")); }},
     {"Unpack",

@@ -3,8 +3,8 @@
 #include "graph/builder.h"
 #include "import/tflite/op_table.h"
 #include "ops/binary.h"
-#include "ops/control.h"
 #include "ops/layout.h"
+#include "ops/list.h"
 #include "ops/slice.h"
 #include "ops/unary.h"
 
@@ -64,18 +64,7 @@ Values Unpack(Operation& op) {
   return Unstack(op.Input(0), op.Options<schema::Unpack>().axis(), op.output_count());
 }
 
-// The block is moved as far as it takes to fit.
-Value DynamicUpdateSlice(Operation& op) {
-  const Value x = op.Input(0);
-  const Value block = op.Input(1);
-  const Value room = ShapeOf(x) - ShapeOf(block);
-  const Value before = Minimum(Maximum(Cast(op.Input(2), DType::kInt64), Int(0)), room);
-  if (x.rank() > 0 && block.dim(0) == 1 && block.dims().From(1) == x.dims().From(1)) {
-    return SetRow(x, At(before, 0, 0), Squeeze(block, {0}));
-  }
-  const Value inside = Pad(Fill(ShapeOf(block), 1, DType::kBool), before, room - before);
-  return Select(inside, Pad(block, before, room - before), x);
-}
+Value DynamicUpdateSlice(Operation& op) { return SetBlock(op.Input(0), op.Input(2), op.Input(1)); }
 
 constexpr OpKind kOps[] = {
     {"DYNAMIC_UPDATE_SLICE", DynamicUpdateSlice},
