@@ -36,7 +36,10 @@ if(VIVACE_SANITIZE)
   add_compile_options(-fsanitize=${VIVACE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer $<IF:$<CXX_COMPILER_ID:GNU>,-g1,-gline-tables-only>)
   add_link_options(-fsanitize=${VIVACE_SANITIZE})
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND VIVACE_SANITIZE STREQUAL "thread")
+    # That part of its library has an operator new, and so has one of the tests.
+    add_link_options(-fno-sanitize-link-c++-runtime)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     # Shared libraries and Python need the sanitizers' own library to be a shared one.
     execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-runtime-dir
                     OUTPUT_VARIABLE runtime_folder OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -8,4 +8,4 @@ template void fmt::detail::vformat_to(buffer<char>&, string_view, format_args, l
 
 [[gnu::used]] const auto kVformat =
     static_cast<std::string (*)(fmt::string_view, fmt::format_args)>(&fmt::vformat);
-[[gnu::used]] const auto kIsPrintable = &fmt::detail::is_printable;
+[[gnu::used]] const auto kIsPrintable = static_cast<bool (*)(uint32_t)>(&fmt::detail::is_printable);
