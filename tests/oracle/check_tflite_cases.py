@@ -9,7 +9,7 @@ of them as twice their own disagreement, or else within the floor for that kind 
 import argparse
 import contextlib
 import sys
-from itertools import combinations
+from itertools import combinations, starmap
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,8 @@ def run(interpreter: Any) -> list[np.ndarray]:
 def distance(a: np.ndarray, b: np.ndarray) -> float:
     assert (a.dtype, a.shape) == (b.dtype, b.shape), f"{a.dtype}{a.shape}, not {b.dtype}{b.shape}"
     alike = (a == b) | (np.isnan(a) & np.isnan(b))
-    return float(np.where(alike, 0, np.abs(a.astype(float) - b)).max(initial=0))
+    largest = float(np.where(alike, 0, np.abs(a.astype(float) - b)).max(initial=0))
+    return np.inf if np.isnan(largest) else largest
 
 
 def check_file(path: Path) -> bool:
@@ -61,7 +62,8 @@ def check_file(path: Path) -> bool:
         return False
     floor = FLOORS[path.stem.rpartition("-")[2]]
     for got, *wants in zip(run(vivace.lite.Interpreter(path)), *references, strict=True):
-        spread = max((distance(a, b) for a, b in combinations(wants, 2)), default=0)
+        # A set that gives NaN where another does not earns vivace no room.
+        spread = max(filter(np.isfinite, starmap(distance, combinations(wants, 2))), default=0)
         largest = np.abs(wants[0][np.isfinite(wants[0])].astype(float)).max(initial=0)
         bound = max(2 * spread, ABSOLUTE + floor * largest)
         error = min(distance(got, want) for want in wants)
