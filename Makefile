@@ -75,7 +75,8 @@ test-threads: packages
 	@scripts/install-packages clang libclang-rt-dev llvm
 	cmake -S . -B build/threads -G Ninja --log-level=WARNING $(CLANG) -DVIVACE_SANITIZE=thread
 	cmake --build build/threads --target base_test runtime_test
-	TSAN_OPTIONS=die_after_fork=0 ctest --test-dir build/threads --output-on-failure -R '^(base|runtime)$$'
+	TSAN_OPTIONS=die_after_fork=0 GTEST_FILTER='-*AllocatesNothing' \
+	  ctest --test-dir build/threads --output-on-failure -R '^(base|runtime)$$'
 
 lint: configure-server
 	@scripts/install-packages clang-format clang-tidy git

@@ -37,8 +37,8 @@ if(VIVACE_SANITIZE)
                       -fno-omit-frame-pointer $<IF:$<CXX_COMPILER_ID:GNU>,-g1,-gline-tables-only>)
   add_link_options(-fsanitize=${VIVACE_SANITIZE})
   if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND VIVACE_SANITIZE STREQUAL "thread")
-    # That part of its library has an operator new, and so has one of the tests.
-    add_link_options(-fno-sanitize-link-c++-runtime)
+    # Its library has an operator new, and so has the test that counts allocations.
+    add_link_options(LINKER:--allow-multiple-definition)
   elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     # Shared libraries and Python need the sanitizers' own library to be a shared one.
     execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-runtime-dir

@@ -88,7 +88,10 @@ def app(environ, start_response):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         flags = ["--preload", "--workers=4", "--timeout=120", f"--bind=fd://{listener.fileno()}"]
         command = [sys.executable, "-m", "gunicorn", *flags, "app:app"]
-        with subprocess.Popen(command, cwd=tmp_path, pass_fds=[listener.fileno()]) as server:
+        environment = os.environ | {"HOME": str(tmp_path)}  # It keeps a control socket there.
+        with subprocess.Popen(
+            command, cwd=tmp_path, env=environment, pass_fds=[listener.fileno()]
+        ) as server:
             try:
                 with ThreadPoolExecutor(4) as pool:
                     replies = list(
