@@ -145,7 +145,7 @@ bench-java: java $(PEERS)/.ready
 	$(PEERS)/bin/python bench/java/make_logreg.py build/workloads/logreg
 	mvn -B -q -f bench/java/pom.xml -Dvivace.build=$(abspath $(BUILD)) $(MAVEN_FLAGS) compile
 	$(JAVA_BENCH) org.openjdk.jmh.Main $(or $(BENCH_FLAGS),-bm avgt -bm sample -prof gc)
-	$(JAVA_BENCH) bench.Scaling map session control
+	$(JAVA_BENCH) bench.Scaling map session
 
 dotnet: configure
 	$(BUILD_TARGET) vivace tensorflowlite_c

@@ -9,7 +9,8 @@ import vivace
 
 if __name__ == "__main__":
     model = vivace.load(sys.argv[1])
-    frame = np.fromfile(sys.argv[2], np.uint8).reshape(model.inputs[0].shape)
+    shape = [size or 1 for size in model.inputs[0].shape or ()]
+    frame = np.fromfile(sys.argv[2], np.uint8).reshape(shape)
     for _ in sys.stdin:
         start = time.perf_counter()
         boxes = model.predict(frame)[0]

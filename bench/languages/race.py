@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import math
 import subprocess
 import sys
 import tempfile
@@ -40,10 +41,10 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=200)
     arguments = parser.parse_args()
     languages = commands(arguments.build)
-    shape = vivace.load(arguments.model).inputs[0].shape
+    size = math.prod(n or 1 for n in vivace.load(arguments.model).inputs[0].shape or ())
     with contextlib.ExitStack() as stack:
         pixels = stack.enter_context(tempfile.NamedTemporaryFile()).name
-        np.random.default_rng(0).integers(0, 256, shape, np.uint8).tofile(pixels)
+        np.random.default_rng(0).integers(0, 256, size, np.uint8).tofile(pixels)
         pipe = subprocess.PIPE
         programs = [
             stack.enter_context(

@@ -131,18 +131,6 @@ public class Logreg {
     return caller.session.floatOutput(0).get(0);
   }
 
-  /** Shares nothing, and so shows how well the machine itself scales. */
-  @Benchmark
-  public float control(Caller caller) {
-    float[] sums = caller.rows[0];
-    for (float[] row : caller.rows) {
-      for (int i = 0; i < FEATURES; i++) {
-        sums[i] = Math.min(sums[i] + row[i], 1);
-      }
-    }
-    return sums[0];
-  }
-
   @Benchmark
   public float tensorflow(Theirs theirs, Caller caller) throws Exception {
     return score(theirs.bundle, caller.next());
