@@ -77,7 +77,7 @@ class Object {
   bool is_tensor() const { return kind_ == kTensor; }
   bool is_ragged() const { return is_tensor() && !tensor().splits.empty(); }
   bool operator==(std::string_view text) const { return is_string() && AsString() == text; }
-  Object Or(Object fallback) const { return is_none() ? std::move(fallback) : *this; }
+  Object Or(const Object& fallback) const { return is_none() ? fallback : *this; }
 
   // A tensor will do for these if it is known at load. If it is not, they throw UnsupportedError.
   bool AsBool() const;  // None is false.
