@@ -253,4 +253,8 @@ int Main(int count, char** words) {
 }  // namespace
 }  // namespace vivace::cli
 
-int main(int count, char** words) { return vivace::cli::Main(count, words); }
+int main(int count, char** words) try {
+  return vivace::cli::Main(count, words);
+} catch (...) {  // Reporting an error has itself failed.
+  return vivace::cli::kFailure;
+}

@@ -1,6 +1,7 @@
 // A detector's confident boxes.
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/fail.h"
 #include "base/files.h"
@@ -59,7 +60,7 @@ class Boxes final : public Writer {
     for (size_t i = 0; i < scores.size(); ++i) {
       if (!count.empty() && static_cast<double>(i) >= count[0]) break;
       if (!(scores[i] >= options_.min_score && classes[i] > -0.5 && classes[i] < 1e9)) continue;
-      const auto number = static_cast<size_t>(classes[i] + 0.5);
+      const auto number = static_cast<size_t>(std::lround(classes[i]));
       const bool named = number < labels_.size() && !labels_[number].empty();
       detections.push_back({number, named ? labels_[number] : std::to_string(number), scores[i],
                             boxes[4 * i], boxes[4 * i + 1], boxes[4 * i + 2], boxes[4 * i + 3]});

@@ -355,6 +355,7 @@ class HttpServer::Listener {
 HttpServer::HttpServer(const Options& options, Budget& budget, Handler handler)
     : listener_(std::make_unique<Listener>(options, budget, std::move(handler))) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): threads that cannot be stopped must end the process.
 HttpServer::~HttpServer() { Drain(); }
 
 void HttpServer::Drain() { listener_->Drain(); }

@@ -45,7 +45,7 @@ class HttpServer {
 
   HttpServer(const Options& options, Budget& budget,
              Handler handler);  // Throws if it cannot listen.
-  ~HttpServer();                // Drains, and waits for that.
+  ~HttpServer();  // NOLINT(bugprone-exception-escape)                // Drains, and waits for that.
 
   // Stops accepting. Each connection closes after its next response, or a moment of silence.
   void Drain();
