@@ -12,6 +12,8 @@ namespace {
 
 constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 constexpr int64_t kTileStep = 12;
+constexpr int64_t kFewestTiles = 4;
+constexpr int64_t kSmallWeights = 16 << 10;
 
 // The axis as tiles see it: a window of four that moves by two.
 SlidingAxis InputTiles(const SlidingAxis& axis) {
@@ -59,29 +61,27 @@ class WinogradConvolution final : public Convolution {
     }
     // Small weights share the second-level cache with a block. Larger ones come from beyond it for
     // each block, so they need more tiles to pay for the trip.
-    most_tiles_ = (count <= 4 << 10 ? 1 : count <= 16 << 10 ? 2 : 5) * kTileStep;
+    most_tiles_ = (count <= 4 << 10 ? 1 : count <= kSmallWeights ? 2 : 5) * kTileStep;
   }
 
   std::string_view name() const override { return "Winograd convolution"; }
 
   size_t ScratchBytes(const Geometry& geometry, int threads) const override {
-    return threads * BlockFloats(EvenPart(TileCount(geometry), most_tiles_, kTileStep)) *
-           sizeof(float);
+    return threads * BlockFloats(Blocks(geometry, threads).longest()) * sizeof(float);
   }
 
   void Run(const Geometry& geometry, const Images& images, std::byte* scratch,
            int threads) const override {
     const int64_t tiles = TileCount(geometry);
-    const int64_t size = EvenPart(tiles, most_tiles_, kTileStep);
-    const int64_t blocks = DivideRoundingUp(tiles, size);
+    const Cut blocks = Blocks(geometry, threads);
     const double work =
         static_cast<double>(tiles) * kWinogradPlanes * (channels_ + kWorkPerElement) * outputs_;
     threads = ThreadsWorthUsing(work, threads);
     // Threads take whole blocks if there are enough to go round, and otherwise share each one.
-    const int workers = blocks < 2 * threads ? 1 : threads;
-    ParallelFor(workers, blocks, [&](int64_t i, int worker) {
-      RunBlock(geometry, images, {i * size, std::min(i * size + size, tiles)},
-               reinterpret_cast<float*>(scratch) + worker * BlockFloats(size),
+    const int workers = blocks.parts() < (HasSmallWeights() ? 1 : 2) * threads ? 1 : threads;
+    ParallelFor(workers, blocks.parts(), [&](int64_t i, int worker) {
+      RunBlock(geometry, images, blocks[i],
+               reinterpret_cast<float*>(scratch) + worker * BlockFloats(blocks.longest()),
                workers == 1 ? threads : 1);
     });
   }
@@ -90,6 +90,12 @@ class WinogradConvolution final : public Convolution {
   static int64_t TileCount(const Geometry& geometry) {
     return geometry.batch * OutputTiles(geometry.height).output *
            OutputTiles(geometry.width).output;
+  }
+  bool HasSmallWeights() const { return channels_ * outputs_ <= kSmallWeights; }
+  Cut Blocks(const Geometry& geometry, int threads) const {
+    const int64_t tiles = TileCount(geometry);
+    const int64_t blocks = DivideRoundingUp(tiles, most_tiles_);
+    return {tiles, HasSmallWeights() ? RoundUp<int64_t>(blocks, threads) : blocks, kFewestTiles};
   }
   // An odd number of cache lines, so that the planes fall in different cache sets.
   static int64_t PlaneStride(int64_t floats) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// How kernels cut their work into tasks, and how many threads they give it.
+// How kernels cut their work into tasks.
 
 #include <algorithm>
 #include <cstdint>
@@ -8,12 +8,9 @@
 #include "base/memory.h"
 #include "base/thread_pool.h"
 #include "kernels/geometry.h"
+#include "kernels/sharing.h"
 
 namespace vivace {
-
-// Work is estimated in the multiply-adds that a matrix product would do in the same time, some
-// 50,000 to a microsecond. A thread is given this much at least.
-inline constexpr double kLeastShare = 150e3;
 
 // What one element costs a loop that streams through memory, and what a vector instruction costs.
 inline constexpr int64_t kWorkPerElement = 16;
@@ -25,27 +22,6 @@ inline int64_t TasksFor(double work, int threads) {
   constexpr double kMostEach = 8;
   return threads *
          static_cast<int64_t>(std::clamp(work / threads / (2 * kLeastShare), 1.0, kMostEach));
-}
-
-// Marks one call of a model on this thread. Waking the pool takes tens of microseconds, but handing
-// it work while it is awake takes one. So short steps are shared only within a long call.
-class CallScope {
- public:
-  // `work` is what the call before this one could have shared. It is updated at the end.
-  explicit CallScope(double& work);
-  CallScope(const CallScope&) = delete;
-  CallScope& operator=(const CallScope&) = delete;
-  ~CallScope();
-
- private:
-  double& work_;
-};
-
-int ThreadsWorthUsingInCall(double work, int threads);
-
-// From 1 to `threads`. Within one call, the same arguments give the same answer.
-inline int ThreadsWorthUsing(double work, int threads) {
-  return threads == 1 || work < 2 * kLeastShare ? 1 : ThreadsWorthUsingInCall(work, threads);
 }
 
 // How many streamed elements one output of a depthwise convolution or a pool is worth.

@@ -6,7 +6,6 @@
 #include <deque>
 
 #include "base/convert.h"
-#include "kernels/split.h"
 #include "ops/convolution.h"
 #include "ops/dynamic_dense.h"
 #include "ops/quantized.h"
@@ -151,9 +150,9 @@ std::vector<Step> Profile(const Engine& engine, int signature, std::span<const T
   Workspace workspace{.state = State(engine.module().variables), .threads = engine.threads()};
   Executor executor(program, workspace);
   executor.Bind(views);
-  double shareable_work = 0;
+  Sharing sharing;
   const auto call = [&] {
-    const CallScope scope(shareable_work);
+    const CallScope scope(sharing);
     workspace.text.Clear();
     executor.RunBound(views);
     workspace.state.Rollback();

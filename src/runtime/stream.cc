@@ -1,7 +1,6 @@
 #include "runtime/stream.h"
 
 #include "eval/interpreter.h"
-#include "kernels/split.h"
 #include "runtime/inputs.h"
 
 namespace vivace {
@@ -22,7 +21,7 @@ std::span<const TensorView> Stream::Run(int signature, std::span<const TensorVie
     state().Rollback();  // What a failed call left.
     if (use_ == kLent) state().ResetTransient();
   }
-  const CallScope scope(shareable_work_);
+  const CallScope scope(sharing_);
   const auto results =
       executor ? executor->RunBound(inputs) : RunReference(*function.graph, inputs);
   if (has_state_) state().Commit();

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/sharing.h"
 #include "runtime/engine.h"
 #include "runtime/executor.h"
 
@@ -56,7 +57,7 @@ class Stream {
   Use use_;
   bool has_state_;
   Workspace workspace_;
-  double shareable_work_ = 0;  // Of the last call.
+  Sharing sharing_;
 
   bool pinned_ = false;
   uint64_t snapshot_number_ = 0;

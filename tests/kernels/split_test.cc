@@ -26,9 +26,9 @@ TEST(Cut, CoversTheItemsWithNearlyEqualParts) {
 
 TEST(CallScope, SharesShortStepsOnlyAfterALongCall) {
   constexpr double kShortStep = 3.5 * kLeastShare;
-  double work = 0;
+  Sharing sharing;
   const auto call = [&](int steps) {
-    const CallScope scope(work);
+    const CallScope scope(sharing);
     int threads = 0;
     for (int i = 0; i < steps; ++i) threads = ThreadsWorthUsing(kShortStep, 8);
     return threads;
@@ -37,8 +37,24 @@ TEST(CallScope, SharesShortStepsOnlyAfterALongCall) {
   EXPECT_EQ(call(100), 1);
   EXPECT_EQ(call(2), 3);
   EXPECT_EQ(call(2), 1);
-  const CallScope scope(work);
+  const CallScope scope(sharing);
   EXPECT_EQ(ThreadsWorthUsing(1e9, 8), 8);
+}
+
+TEST(Sharing, SettlesOnTheFasterWayAndFollowsAChange) {
+  Sharing sharing;
+  const auto share_of_calls_shared = [&](double seconds_if_shared) {
+    int shared = 0;
+    for (int call = 0; call < 1000; ++call) {
+      const bool shares = sharing.Begin();
+      sharing.End(20e6, shares ? seconds_if_shared : 1);
+      shared += shares ? 1 : 0;
+    }
+    return shared / 1000.0;
+  };
+  EXPECT_GT(share_of_calls_shared(0.7), 0.85);
+  EXPECT_LT(share_of_calls_shared(1.3), 0.15);
+  EXPECT_GT(share_of_calls_shared(0.7), 0.85);
 }
 
 }  // namespace
