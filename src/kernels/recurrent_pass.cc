@@ -182,7 +182,7 @@ void RecurrentPass::FillMaskedOutputs() const {
 }
 
 void RecurrentPass::Finish() const {
-  if (call_.mask && buffers_.sequence) FillMaskedOutputs();
+  if (call_.mask != nullptr && buffers_.sequence) FillMaskedOutputs();
   const int64_t units = layer_.cell.units;
   for (int64_t row = 0; row < rows_; ++row) {
     const int64_t at = (first_row_ + row) * units;

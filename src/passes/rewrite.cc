@@ -175,7 +175,8 @@ Values Rebuild(const Node& node, Values inputs, std::shared_ptr<const Op> op) {
   std::vector<DType> dtypes;
   dtypes.reserve(node.outputs.size());
   for (const ValueInfo& output : node.outputs) dtypes.push_back(output.dtype);
-  return Builder::Current().AddNode(op ? std::move(op) : node.op, std::move(inputs), dtypes);
+  if (!op) op = node.op;
+  return Builder::Current().AddNode(std::move(op), std::move(inputs), dtypes);
 }
 
 }  // namespace vivace

@@ -91,8 +91,8 @@ void WordEncoder::AppendIds(std::span<const std::string_view> words,
 void WordEncoder::AppendText(std::string_view text, std::vector<int32_t>& ids) const {
   TextPool& pool = FreshPool();
   // First in the pool, so it is aligned. An array of views on the stack would be zeroed each time.
-  auto* const batch =
-      reinterpret_cast<std::string_view*>(pool.Allocate(KeyIndex::kBatch * sizeof(text)));
+  using Batch = std::string_view[KeyIndex::kBatch];
+  auto* const batch = reinterpret_cast<std::string_view*>(pool.Allocate(sizeof(Batch)));
   size_t count = 0;
   TextWriter writer(pool);
   ForEachToken(Lowered(text, writer), writer, [&](std::string_view word) {
