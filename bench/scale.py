@@ -88,6 +88,7 @@ CASES = [
     Case("Rows, BiLSTM", 1_000_000, LETTERS),
     Case("Steps, BiLSTM", 100_000, runs_an_lstm),
     Case("Steps, a loop that fills a list", 100_000, sums_in_a_loop, "loop"),
+    Case("Steps, a loop that appends to a list", 100_000, sums_in_a_loop, "growing_loop"),
     Case("Bytes of weights, .h5", WEIGHTS, gives_ones, "keras_weights", ".h5"),
     Case("Bytes of weights, .keras", WEIGHTS, gives_ones, "keras_weights", ".keras"),
     Case("Bytes of weights, SavedModel", WEIGHTS, gives_ones, "saved_model_weights"),

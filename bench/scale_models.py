@@ -150,6 +150,21 @@ def loop(path: Path, _: int) -> None:
     tf.saved_model.save(tf.Module(), str(path), serve)
 
 
+def growing_loop(path: Path, _: int) -> None:
+    """Give the same, by a loop that appends to a list."""
+    import tensorflow as tf
+
+    def step(x: Any, i: Any, total: Any, sums: Any) -> tuple[Any, ...]:
+        return x, i + 1, total + x[i], sums.write(i, total + x[i])
+
+    def sum_up(x: Any) -> Any:
+        start = (x, 0, tf.zeros(WIDTH), tf.TensorArray(tf.float32, 0, dynamic_size=True))
+        return tf.while_loop(lambda x, i, *_: i < tf.shape(x)[0], step, start)[3].stack()
+
+    serve = tf.function(sum_up, input_signature=[tf.TensorSpec([None, WIDTH])])
+    tf.saved_model.save(tf.Module(), str(path), serve)
+
+
 def last_row_of_ones(size: int) -> Any:
     table = np.zeros((size // (4 * TABLE_WIDTH), TABLE_WIDTH), "f4")
     table[-1] = 1

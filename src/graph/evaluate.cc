@@ -1,5 +1,6 @@
 #include "graph/evaluate.h"
 
+#include <algorithm>
 #include <memory>
 #include <numeric>
 
@@ -53,7 +54,32 @@ class NodeHost final : public Host, Callable {
   std::vector<TensorView> views_;
 };
 
+// A tensor of shape (2^40, 0) takes no memory, but a loop over its first axis would take hours.
+bool IsHollow(const TensorView& tensor) {
+  int64_t rest = 1;
+  for (const int64_t size : tensor.shape()) rest *= std::max<int64_t>(size, 1);
+  return tensor.size() == 0 && rest > 1 << 16;
+}
+
+// Other empty results are left to the op, which may yet find fault with its inputs.
+bool HasNothingToCompute(const OpTraits& traits, const Frame& frame) {
+  if (traits.sized_by_data || traits.has_effects) return false;
+  bool hollow = false;
+  for (int i = 0; i < frame.output_count(); ++i) {
+    if (frame.output(i).size() > 0) return false;
+    hollow = hollow || IsHollow(frame.output(i));
+  }
+  for (int i = 0; i < frame.input_count(); ++i) {
+    hollow = hollow || (frame.has_input(i) && IsHollow(frame.input(i)));
+  }
+  return hollow;
+}
+
 }  // namespace
+
+void RunReferenceLoop(const Op& op, Frame& frame) {
+  if (!HasNothingToCompute(op.traits(), frame)) op.Evaluate(frame);
+}
 
 std::vector<Tensor> EvaluateNode(const Node& node, std::span<const Tensor> inputs,
                                  Workspace& workspace, const GraphRunner& run) {
@@ -80,7 +106,7 @@ std::vector<Tensor> EvaluateNode(const Node& node, std::span<const Tensor> input
   if (!traits.sized_by_data) {
     for (const int output : output_places) frame.Allocate(output, values[output].shape());
   }
-  node.op->Evaluate(frame);
+  RunReferenceLoop(*node.op, frame);
 
   std::vector<Tensor> outputs;
   for (size_t i = 0; i < node.outputs.size(); ++i) {

@@ -11,6 +11,9 @@ namespace vivace {
 
 using GraphRunner = std::function<std::vector<Tensor>(const Graph&, std::span<const Tensor>)>;
 
+// Op::Evaluate, unless there is plainly nothing to compute.
+void RunReferenceLoop(const Op& op, Frame& frame);
+
 // Runs one node on its reference loop, giving each output memory of its own. There is a tensor in
 // `inputs` for each of the node's, ignored where it is left out. `run` runs its subgraphs, if any.
 std::vector<Tensor> EvaluateNode(const Node& node, std::span<const Tensor> inputs,

@@ -177,7 +177,7 @@ struct SuppressByClassOp {
                       kind};
       };
       int64_t found = 0;
-      for (int32_t kind = 0; kind < classes; ++kind) {
+      for (int32_t kind = 0; boxes > 0 && kind < classes; ++kind) {
         found += suppressor.Run(column(kind), heap, kept + found);
       }
       const int64_t count = std::min(found, total);

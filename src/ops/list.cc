@@ -14,7 +14,8 @@ namespace vivace {
 namespace {
 
 struct ResizeListOp {
-  static constexpr OpTraits kTraits = {.name = "ResizeList", .shape_inputs = 0b10};
+  static constexpr OpTraits kTraits = {
+      .name = "ResizeList", .shape_inputs = 0b10, .updates_input = true};
 
   static void Infer(Inference& shapes) {
     Dims dims = shapes.dims(0);
@@ -26,7 +27,7 @@ struct ResizeListOp {
   static void Evaluate(Frame& frame) {
     const TensorView& out = frame.output();
     const size_t kept = std::min(frame.input(0).byte_size(), out.byte_size());
-    CopyBytes(frame.input(0).bytes(), kept, out.bytes());
+    if (out.bytes() != frame.input(0).bytes()) CopyBytes(frame.input(0).bytes(), kept, out.bytes());
     std::fill_n(out.bytes() + kept, out.byte_size() - kept, std::byte{0});
   }
 };

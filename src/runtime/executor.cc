@@ -140,10 +140,19 @@ void Executor::BindLate(const Plan::Step& step, Frame& frame) {
   if (op.traits().sized_by_data) return;
   for (const int place : step.outputs) {
     TensorView& output = current_->values[place];
-    const bool shares =
-        op.traits().is_view || (step.in_place && output.size() == frame.input(0).size());
+    const bool shares = op.traits().is_view || (step.in_place && Fits(output, frame.input(0)));
     output.set_data(shares ? frame.input(0).bytes() : Allocate(place, output.byte_size()));
   }
+}
+
+// A loop keeps what it carries in buffers with headroom. A list that grows into that is copied only
+// when it runs out, and so takes time in proportion to its length.
+bool Executor::Fits(const TensorView& output, const TensorView& input) const {
+  if (output.size() == input.size()) return true;
+  if (caller_ == nullptr || input.size() == 0 || output.size() < input.size()) return false;
+  return std::ranges::any_of(caller_->buffers_, [&](const Buffer& buffer) {
+    return buffer.data() == input.bytes() && output.byte_size() <= buffer.size();
+  });
 }
 
 std::byte* Executor::Allocate(int value, size_t size) {
@@ -157,6 +166,7 @@ Callable& Executor::subgraph(int index) {
   subexecutors_[running_step_].resize(programs.size());
   std::unique_ptr<Executor>& executor = subexecutors_[running_step_][index];
   if (!executor) executor = std::make_unique<Executor>(programs[index], workspace_);
+  executor->caller_ = this;
   executor->arguments_.resize(executor->plan_.input_count);
   return *executor;
 }

@@ -52,6 +52,7 @@ class Executor final : Host, Callable {
   void LayOut(Binding& binding);
   void AllocateSeparately(Binding& binding);
   void BindLate(const Plan::Step& step, Frame& frame);
+  bool Fits(const TensorView& output, const TensorView& input) const;  // In the memory of `input`.
   Frame FrameOf(const Plan::Step& step, Binding& binding) {
     return {binding.values.data(), step.inputs, step.outputs, workspace_, *this};
   }
@@ -78,7 +79,10 @@ class Executor final : Host, Callable {
 
   int running_step_ = 0;
   std::vector<std::vector<std::unique_ptr<Executor>>> subexecutors_;  // By step, made on first use.
-  std::vector<TensorView> arguments_;                                 // If this runs a subgraph.
+
+  // If this runs a subgraph.
+  const Executor* caller_ = nullptr;
+  std::vector<TensorView> arguments_;
 };
 
 }  // namespace vivace

@@ -1,5 +1,6 @@
 #include "runtime/kernel.h"
 
+#include "graph/evaluate.h"
 #include "runtime/steps/makers.h"
 
 namespace vivace {
@@ -19,7 +20,7 @@ class ReferenceKernel final : public Kernel {
  public:
   explicit ReferenceKernel(const Op& op) : op_(op) {}
   std::string_view name() const override { return "reference"; }
-  void Run(Frame& frame) const override { op_.Evaluate(frame); }
+  void Run(Frame& frame) const override { RunReferenceLoop(op_, frame); }
 
  private:
   const Op& op_;

@@ -32,7 +32,7 @@ struct Plan {
     Place::Kind kind;         // That of its outputs: kBound, kPlanned or kLate.
     std::vector<int> inputs;  // Places, or -1 for one that is left out.
     std::vector<int> outputs;
-    bool in_place = false;  // Whether it may write over input 0, if the sizes turn out to match.
+    bool in_place = false;  // Whether it may write over input 0, if the output turns out to fit.
     std::vector<Plan> subplans;
   };
 

@@ -9,6 +9,7 @@
 #include "ops/effects.h"
 #include "ops/gather.h"
 #include "ops/layout.h"
+#include "ops/list.h"
 #include "ops/matmul.h"
 #include "ops/normalize.h"
 #include "ops/recurrent.h"
@@ -49,6 +50,24 @@ TEST(Executor, RunsALoopThatFillsAList) {
   EXPECT_THAT(body.steps, testing::Contains(testing::Field(&Plan::Step::in_place, true)));
   EXPECT_THAT(body.steps, testing::Contains(testing::Truly(
                               [](auto& step) { return step.node->op->name() == "Dense"; })));
+}
+
+TEST(Executor, GrowsListsInALoop) {
+  Twins twins([](Module&) {
+    const Value x = Rows(3);
+    const Value empty = ReserveList(Int(0), DType::kFloat32, Shape{3});
+    return While(
+        {Int(0), empty, empty, empty}, [&](const Values& v) { return Counter(v, SizeOf(x, 0)); },
+        [&](const Values& v) {
+          const Value row = Gather(x, v[0]);
+          // The first grows in place. The second is still needed as it was, and so cannot.
+          return Values{v[0] + 1, AppendToList(v[1], row), AppendToList(v[2], row * 2), v[2]};
+        });
+  });
+  for (const int64_t size : {1, 200, 7, 0, 300}) {
+    const Tensor x = Random({size, 3});
+    ExpectClose(twins.Run({x})[1], x, 0);
+  }
 }
 
 TEST(Executor, CarriesValuesThatSwapAndGrow) {
