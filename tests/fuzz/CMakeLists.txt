@@ -1,5 +1,5 @@
-add_library(fuzz_targets STATIC exercise.cc mutators.cc seeds.cc targets.cc
-                                ../support/temporary_folder.cc)
+add_library(fuzz_targets STATIC calls.cc exercise.cc mutators.cc seeds.cc string_inputs.cc
+                                targets.cc ../support/temporary_folder.cc)
 target_include_directories(fuzz_targets PUBLIC ..)
 target_link_libraries(fuzz_targets PUBLIC vivace_engine PRIVATE deps::protozero)
 if(TARGET server_core)

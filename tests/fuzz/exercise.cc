@@ -25,7 +25,8 @@ Tensor MadeUp(DType dtype, const Shape& shape, int64_t size) {
   return tensor;
 }
 
-// Every open axis gets this size.
+}  // namespace
+
 std::vector<Tensor> InputsFor(const Signature& signature, const Source& given, int64_t size) {
   std::vector<Tensor> inputs;
   for (const TensorSpec& spec : signature.inputs) {
@@ -43,8 +44,6 @@ std::vector<Tensor> InputsFor(const Signature& signature, const Source& given, i
   }
   return inputs;
 }
-
-}  // namespace
 
 bool Exercise(const Model& model, const Source& given) {
   constexpr int kMostSignatures = 12;

@@ -7,8 +7,12 @@
 
 namespace vivace::fuzz {
 
-// Calls each signature on a few sets of inputs, and reads every byte of the results. Inputs that
-// `given` has are taken from it, and the rest made up. Returns whether any call succeeded.
+// The inputs that `given` has, and made-up ones for the rest, in which every open axis has this
+// size.
+std::vector<Tensor> InputsFor(const Signature& signature, const Source& given, int64_t size);
+
+// Calls each signature on a few sets of inputs, and reads every byte of the results. Returns
+// whether any call succeeded.
 bool Exercise(const Model& model, const Source& given = {});
 
 // Loads a file or a serialized model, and exercises it. The bytes also decide whether it runs on

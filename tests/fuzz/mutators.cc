@@ -1,6 +1,7 @@
 #include "fuzz/mutators.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -70,21 +71,52 @@ void MutateField(std::string& field, Mutation& mutation) {
   field = changed;
 }
 
+// The elements repeat as often as it takes.
+Tensor Refilled(const Tensor& tensor, const Shape& shape) {
+  if (ElementCount(shape) > 1 << 12) return tensor;
+  const Tensor filled = Tensor::Zeros(tensor.dtype(), shape);
+  for (size_t i = 0; tensor.size() > 0 && i < filled.byte_size(); ++i) {
+    filled.bytes()[i] = tensor.bytes()[i % tensor.byte_size()];
+  }
+  return Tensor::CopyOf(filled);
+}
+
+// The other axes of an empty tensor may be of any size.
+int64_t SizeFor(const Shape& shape, Mutation& mutation) {
+  if (ElementCount(shape) == 0 && mutation.OneIn(2)) return int64_t{1} << mutation.Below(44);
+  return static_cast<int64_t>(mutation.Below(mutation.OneIn(4) ? 40 : 5));
+}
+
 void MutateTensor(Tensor& tensor, Mutation& mutation) {
   Shape shape = tensor.shape();
   if (tensor.size() == 0 || mutation.OneIn(4)) {
     if (shape.empty() || (shape.size() < kMaxRank && mutation.OneIn(4))) shape.push_back(1);
-    shape[static_cast<int>(mutation.Below(shape.size()))] = static_cast<int64_t>(mutation.Below(5));
+    shape[static_cast<int>(mutation.Below(shape.size()))] = SizeFor(shape, mutation);
     if (mutation.OneIn(4)) shape.pop_back();
-    tensor = Tensor::Zeros(tensor.dtype(), shape);
+    tensor = Refilled(tensor, shape);
   } else if (tensor.dtype() == DType::kString) {
     const auto views = tensor.values<std::string_view>();
     std::vector<std::string> strings(views.begin(), views.end());
     MutateBinary(strings[mutation.Below(strings.size())], mutation);
     tensor = Tensor::OfStrings(shape, strings);
   } else {
+    constexpr double kReals[] = {NAN, INFINITY, -INFINITY, 3e38, -3e38, 1e-40, -0.0, 0.5};
+    const bool real = IsFloat(tensor.dtype()) && mutation.OneIn(2);
     const size_t offset = mutation.Below(tensor.size()) * SizeOf(tensor.dtype());
-    Convert(Tensor::Scalar(Number(mutation)), {tensor.dtype(), {}, tensor.bytes() + offset});
+    Convert(real ? Tensor::Scalar(kReals[mutation.Below(std::size(kReals))])
+                 : Tensor::Scalar(Number(mutation)),
+            {tensor.dtype(), {}, tensor.bytes() + offset});
+  }
+}
+
+// Axes of one size often have to stay so: this changes them together.
+void MutateEqualAxes(const Shape& example, Source& call, Mutation& mutation) {
+  const int64_t before = example[static_cast<int>(mutation.Below(example.size()))];
+  const int64_t after = SizeFor(example, mutation);
+  for (Source::Part& part : call.parts) {
+    Shape shape = part.value.shape();
+    if (int64_t* size = std::ranges::find(shape, before); size != shape.end()) *size = after;
+    part.value = Refilled(part.value, shape);
   }
 }
 
@@ -169,6 +201,20 @@ void MutateSerialized(std::string& model, Mutation& mutation) try {
   model = Serialize(source);
 } catch (const Error&) {
   MutateBinary(model, mutation);
+}
+
+void MutateCall(std::string& call, Mutation& mutation) try {
+  Source source = Deserialize(Blob::Borrow(call));
+  if (source.parts.empty()) return MutateBinary(call, mutation);
+  Tensor& input = source.parts[mutation.Below(source.parts.size())].value;
+  if (input.rank() > 0 && mutation.OneIn(3)) {
+    MutateEqualAxes(input.shape(), source, mutation);
+  } else {
+    MutateTensor(input, mutation);
+  }
+  call = Serialize(source);
+} catch (const Error&) {
+  MutateBinary(call, mutation);
 }
 
 }  // namespace vivace::fuzz

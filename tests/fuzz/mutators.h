@@ -25,6 +25,8 @@ void MutateBinary(std::string& bytes, Mutation& mutation);  // Of little-endian 
 void MutateJson(std::string& text, Mutation& mutation);
 void MutateProto(std::string& message, Mutation& mutation);
 void MutateSerialized(std::string& model, Mutation& mutation);  // One of its parts.
+void MutateCall(std::string& call,
+                Mutation& mutation);  // Serialized too, but all parts are inputs.
 
 // Mutates what follows the first byte, which chooses among a target's cases.
 template <Mutator kMutate>

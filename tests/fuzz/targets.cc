@@ -20,14 +20,6 @@
 namespace vivace::fuzz {
 namespace {
 
-// Takes the first byte off, as a choice among `count` cases.
-size_t TakeChoice(std::string_view& bytes, size_t count) {
-  if (bytes.empty()) throw FormatError("it is empty");
-  const size_t choice = static_cast<uint8_t>(bytes[0]) % count;
-  bytes.remove_prefix(1);
-  return choice;
-}
-
 void RunModel(std::string_view bytes) { LoadAndExercise(bytes); }
 
 void RunSerialized(std::string_view bytes) {
@@ -104,41 +96,6 @@ void RunBundle(std::string_view bytes) {
   Exercise(Model::Load(copy.path(), {.threads = 1}));
 }
 
-// An example's input is the choice of a parsing op, and a record to take the place of its first.
-struct Parser {
-  Model model;
-  std::vector<std::string> records;
-};
-
-const std::vector<Parser>& Parsers() {
-  static const std::vector<Parser> parsers = [] {
-    std::vector<Parser> loaded;
-    for (const std::string& bytes : OpCases("example.json")) {
-      const Tensor input = Deserialize(Blob::Borrow(bytes)).parts.back().value;
-      const auto records = input.values<std::string_view>();
-      loaded.push_back({Model::LoadBytes(bytes), {records.begin(), records.end()}});
-    }
-    return loaded;
-  }();
-  return parsers;
-}
-
-Seeds ExampleSeeds() {
-  Seeds seeds;
-  for (size_t i = 0; i < Parsers().size(); ++i) {
-    for (const std::string& record : Parsers()[i].records)
-      seeds.push_back(static_cast<char>(i) + record);
-  }
-  return seeds;
-}
-
-void RunExample(std::string_view bytes) {
-  const Parser& parser = Parsers()[TakeChoice(bytes, Parsers().size())];
-  std::vector<std::string_view> records(parser.records.begin(), parser.records.end());
-  records[0] = bytes;
-  parser.model.Run({TensorView({std::ssize(records)}, records.data())});
-}
-
 }  // namespace
 
 const std::vector<Target>& Targets() {
@@ -150,13 +107,22 @@ const std::vector<Target>& Targets() {
       {"tensorflow", TensorFlowSeeds, MutateSerialized, RunSerialized},
       {"bundle", BundleSeeds, AfterFirstByte<MutateBinary>, RunBundle},
       {"tflite", TfliteSeeds, MutateBinary, RunModel},
-      {"example", ExampleSeeds, AfterFirstByte<MutateProto>, RunExample},
+      CallTarget(),
+      ExampleTarget(),
+      DecoderTarget(),
       {"tokenizer", TokenizerSeeds, MutateTokenizer, RunTokenizer},
 #ifdef VIVACE_FUZZ_REQUESTS
       RequestTarget(),
 #endif
   };
   return targets;
+}
+
+size_t TakeChoice(std::string_view& bytes, size_t count) {
+  if (bytes.empty()) throw FormatError("it is empty");
+  const size_t choice = static_cast<uint8_t>(bytes[0]) % count;
+  bytes.remove_prefix(1);
+  return choice;
 }
 
 void LowerLimits() {

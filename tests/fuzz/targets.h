@@ -20,7 +20,13 @@ struct Target {
 };
 
 const std::vector<Target>& Targets();
+Target CallTarget();
+Target ExampleTarget();
+Target DecoderTarget();
 Target RequestTarget();  // Among them only if the server is built.
+
+// Takes the first byte off, as a choice among `count` cases.
+size_t TakeChoice(std::string_view& bytes, size_t count);
 
 // Lowers the process's limits so that no input takes much time or memory.
 void LowerLimits();

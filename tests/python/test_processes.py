@@ -29,9 +29,9 @@ LANGUAGE = {LANGUAGE!r}
 """
 
 
-def output_of(code):
+def output_of(code, wrapper=()):
     environment = {key: value for key, value in os.environ.items() if key != "VIVACE_THREADS"}
-    command = [sys.executable, "-c", PRELUDE + code]
+    command = [*wrapper, sys.executable, "-c", PRELUDE + code]
     return json.loads(subprocess.check_output(command, env=environment))
 
 
@@ -65,6 +65,17 @@ def test_one_cpu_means_one_thread(when):
     ]
     ordered = steps if when == "before loading" else steps[::-1]
     assert output_of("\n".join([*ordered, "call(model)", "print(pool_threads())"])) == 0
+
+
+@pytest.mark.parametrize(("quota", "pool"), [("100000", False), ("max", True)])
+def test_a_quota_of_one_cpu_means_one_thread(tmp_path, quota, pool):
+    # In a mount namespace of its own, the child sees this folder as its cgroup.
+    (tmp_path / "cpu.max").write_text(f"{quota} 100000\n")
+    script = 'mount --bind "$0" /sys/fs/cgroup && exec "$@"'
+    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, tmp_path]
+    if len(os.sched_getaffinity(0)) < 2 or subprocess.call([*wrapper, "true"]) != 0:
+        pytest.skip("needs two CPUs and a mount namespace")
+    assert (output_of("call(vivace.load(LANGUAGE)); print(pool_threads())", wrapper) > 0) == pool
 
 
 def test_gunicorn_serves_a_model_that_the_parent_has_called(tmp_path):
