@@ -29,10 +29,19 @@ Frames::Frames(const Body& body, std::span<const Edge> fetches, std::function<bo
     pending.pop_back();
     if (seen[node] || is_fed_(node)) continue;
     seen[node] = true;
-    needed_.push_back(node);
     pending.insert(pending.end(), body.inputs(node).begin(), body.inputs(node).end());
   }
-  std::sort(needed_.begin(), needed_.end());
+  for (int node = 0; node < body.size(); ++node) {
+    if (!seen[node]) continue;
+    const std::vector<Edge>& inputs = body.inputs(node);
+    if (Is(node, "Enter")) enters_[FrameOf(node)].push_back({node});
+    if (Is(node, "Switch") && inputs.size() > 1) switches_[inputs[1].node].push_back(node);
+    if (Is(node, "Exit") && !inputs.empty()) exits_[inputs[0].node].push_back(node);
+  }
+}
+
+std::string_view Frames::FrameOf(int enter) const {
+  return body_.node(enter).Attribute("frame_name").bytes();
 }
 
 bool Frames::Is(int node, std::string_view op) const {
@@ -60,22 +69,11 @@ const Frames::Loop& Frames::LoopOf(int exit) {
   if (!Is(exit_switch, "Switch") || !Is(condition, "LoopCond")) ThrowTangled();
   if (const auto found = loops_.find(condition); found != loops_.end()) return found->second;
 
-  const auto frame_of = [&](int enter) {
-    return body_.node(enter).Attribute("frame_name").bytes();
-  };
-  const std::string_view frame = frame_of(CarriedBy(exit_switch).first.node);
-  Loop loop = {.condition = condition};
-  std::unordered_map<int, int> places;  // By Merge.
-  for (const int node : needed_) {
-    if (Is(node, "Enter") && frame_of(node) == frame) loop.enters.push_back({node});
-    if (!Is(node, "Switch") || Input(node, 1).node != condition) continue;
-    places[Input(node, 0).node] = static_cast<int>(loop.carried.size());
+  Loop loop = {.condition = condition,
+               .enters = enters_[FrameOf(CarriedBy(exit_switch).first.node)]};
+  for (const int node : switches_[condition]) {
+    for (const int end : exits_[node]) loop.exits.emplace_back(end, loop.carried.size());
     loop.carried.push_back(CarriedBy(node));
-  }
-  for (const int node : needed_) {
-    if (!Is(node, "Exit")) continue;
-    const auto place = places.find(Input(Input(node, 0).node, 0).node);
-    if (place != places.end()) loop.exits.emplace_back(node, place->second);
   }
   return loops_[condition] = std::move(loop);
 }

@@ -55,6 +55,7 @@ class Frames {
   using Guards = std::vector<Guard>;
 
   bool Is(int node, std::string_view op) const;
+  std::string_view FrameOf(int enter) const;
   Edge Input(int node, size_t i) const;
   Guards GuardsOf(const Edge& edge);
   Guards GuardsFromInputs(int node);
@@ -63,7 +64,11 @@ class Frames {
 
   const Body& body_;
   std::function<bool(int)> is_fed_;
-  std::vector<int> needed_;
+  // Of the nodes that are needed: each Enter by its frame, each Switch by its predicate, and each
+  // Exit by its Switch.
+  std::unordered_map<std::string_view, std::vector<Edge>> enters_;
+  std::unordered_map<int, std::vector<int>> switches_;
+  std::unordered_map<int, std::vector<int>> exits_;
   std::vector<std::optional<Guards>> guards_;
   std::unordered_map<int, Loop> loops_;  // By their LoopCond.
 };

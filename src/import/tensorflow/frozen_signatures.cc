@@ -8,8 +8,8 @@
 namespace vivace::tensorflow {
 namespace {
 
-// The fields of GraphDef, VersionDef and AttrValue.
-enum { kVersions = 4, kProducer = 1, kType = 6, kShape = 7 };
+// The fields of AttrValue.
+enum { kType = 6, kShape = 7 };
 
 bool IsPlaceholder(const NodeDef& node) { return node.op.starts_with("Placeholder"); }
 bool HasDefault(const NodeDef& node) { return node.op == "PlaceholderWithDefault"; }
@@ -68,19 +68,19 @@ Port OutputPort(const Body& graph, std::string_view name) try {
 
 }  // namespace
 
-std::optional<Shape> PlaceholderShape(Proto graph_def, const NodeDef& node) {
+std::optional<Shape> PlaceholderShape(const Body& graph, int place) {
+  const NodeDef& node = graph.node(place);
   const Proto attribute = node.Attribute("shape");
   if (!IsPlaceholder(node) || !attribute.Has(kShape)) return std::nullopt;
   const std::optional<Shape> shape = ShapeOfProto(attribute.Message(kShape));
   // Until this version of the format, a shape that was not fully known was written as a scalar's.
   constexpr int64_t kFirstWithScalars = 22;
-  const bool ambiguous = shape && shape->empty() && node.op == "Placeholder" &&
-                         graph_def.Message(kVersions).Int(kProducer) < kFirstWithScalars;
+  const bool ambiguous =
+      shape && shape->empty() && node.op == "Placeholder" && graph.producer() < kFirstWithScalars;
   return ambiguous ? std::nullopt : shape;
 }
 
-std::vector<SignatureDef> FrozenSignatures(Proto graph_def, const Body& graph,
-                                           std::vector<std::string> outputs) {
+std::vector<SignatureDef> FrozenSignatures(const Body& graph, std::vector<std::string> outputs) {
   if (outputs.empty()) outputs = UnconsumedNodes(graph);
   if (outputs.empty()) Fail<FormatError>("the graph computes nothing. Name its outputs=[...]");
   SignatureDef plain = {"serving_default"};
@@ -93,7 +93,7 @@ std::vector<SignatureDef> FrozenSignatures(Proto graph_def, const Body& graph,
     if (!needed[place] || !IsPlaceholder(node)) continue;
     const DType dtype = DTypeOfProto(node.Attribute("dtype").Int(kType));
     full.inputs.push_back(
-        {{std::string(node.name), dtype, PlaceholderShape(graph_def, node)}, {{place}}});
+        {{std::string(node.name), dtype, PlaceholderShape(graph, place)}, {{place}}});
     if (!HasDefault(node)) plain.inputs.push_back(full.inputs.back());
   }
   if (plain.inputs.size() == full.inputs.size()) return {plain};

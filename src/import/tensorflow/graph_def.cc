@@ -7,8 +7,9 @@
 namespace vivace::tensorflow {
 namespace {
 
-// The fields of GraphDef, NodeDef, FunctionDefLibrary, FunctionDef and OpDef.
-enum { kGraphNodes = 1, kLibrary = 2 };
+// The fields of GraphDef, VersionDef, NodeDef, FunctionDefLibrary, FunctionDef and OpDef.
+enum { kGraphNodes = 1, kLibrary = 2, kVersions = 4 };
+enum { kProducer = 1 };
 enum { kName = 1, kOp = 2, kInputs = 3 };
 enum { kFunctions = 1 };
 enum { kSignature = 1, kFunctionNodes = 3, kResults = 4, kControlResults = 6 };
@@ -29,6 +30,7 @@ NodeDef NodeDef::Of(Proto proto) {
 Body Body::OfGraph(Proto graph) {
   Body body;
   body.AddAll(graph.Messages(kGraphNodes));
+  body.producer_ = graph.Message(kVersions).Int(kProducer);
   return body;
 }
 

@@ -45,6 +45,8 @@ class Body {
   Edge Find(std::string_view tensor) const;
   const std::vector<Edge>& inputs(int place) const;
 
+  int64_t producer() const { return producer_; }  // The version of the format, for a GraphDef.
+
   // A function's arguments are its first nodes. Its results end with the nodes that must run.
   int argument_count() const { return argument_count_; }
   const std::vector<Edge>& results() const { return results_; }
@@ -57,6 +59,7 @@ class Body {
   std::unordered_map<std::string_view, int> arguments_;
   // Filled on demand: most nodes are for training.
   mutable std::vector<std::optional<std::vector<Edge>>> inputs_;
+  int64_t producer_ = 0;
   int argument_count_ = 0;
   std::vector<Edge> results_;
 };

@@ -68,7 +68,7 @@ Module Import(Source source, const std::optional<Folder>& folder, bool any_shape
     const int place = module.source.Find(kOutputsPart);
     if (place < 0) Fail<FormatError>("the model has no part {}", kOutputsPart);
     const auto names = module.source.parts[place].value.values<std::string_view>();
-    const auto signatures = FrozenSignatures(graph_def, graph, {names.begin(), names.end()});
+    const auto signatures = FrozenSignatures(graph, {names.begin(), names.end()});
     InitializeTables(graph, context);
     BuildFunctions(signatures, graph, context, module);
   } else {

@@ -11,7 +11,7 @@ namespace {
 
 // The fields of MetaGraphDef, SignatureDef, TensorInfo and its CompositeTensor, SavedObjectGraph,
 // SavedConcreteFunction, StructuredValue and TypeSpecProto.
-enum { kGraph = 2, kSignatures = 5, kObjectGraph = 7 };
+enum { kSignatures = 5, kObjectGraph = 7 };
 enum { kInputs = 1, kOutputs = 2 };
 enum { kTensorName = 1, kDType = 2, kShape = 3, kSparse = 4, kComposite = 5 };
 enum { kCompositeSpec = 1, kComponents = 2 };
@@ -170,8 +170,7 @@ void ReadSignature(Proto meta_graph, Proto proto, const Body& graph, const Libra
   signature.outputs = Ports(proto, kOutputs, graph);
   for (Port& input : signature.inputs) {
     if (input.spec.shape || input.spec.ragged_rank > 0) continue;
-    input.spec.shape =
-        PlaceholderShape(meta_graph.Message(kGraph), graph.node(input.tensors[0].node));
+    input.spec.shape = PlaceholderShape(graph, input.tensors[0].node);
   }
   if (signature.inputs.size() < 2 || signature.outputs.empty()) return;
   const std::string_view function = SortAsArguments(signature, graph, library);

@@ -30,10 +30,9 @@ std::vector<SignatureDef> SavedSignatures(Proto meta_graph, const Body& graph,
 // The signature of a frozen graph: from the placeholders that `outputs` need. By default those are
 // the nodes that nothing consumes. If some placeholders have defaults, a second signature,
 // "all_inputs", takes those too.
-std::vector<SignatureDef> FrozenSignatures(Proto graph_def, const Body& graph,
-                                           std::vector<std::string> outputs);
+std::vector<SignatureDef> FrozenSignatures(const Body& graph, std::vector<std::string> outputs);
 
 // The shape that a placeholder declares.
-std::optional<Shape> PlaceholderShape(Proto graph_def, const NodeDef& node);
+std::optional<Shape> PlaceholderShape(const Body& graph, int place);
 
 }  // namespace vivace::tensorflow

@@ -173,7 +173,7 @@ std::optional<Shape> InnerShapeOfValues(const Call& op) {
 Results FromVariant(const Call& op) {
   const int64_t levels = op.Int("output_ragged_rank");
   int64_t packed_levels = op.Int("input_ragged_rank");
-  if (packed_levels < 0) packed_levels = levels - op[0].rank();
+  if (packed_levels < 0 && levels >= 0) packed_levels = levels - op[0].rank();
   if (packed_levels < 0 || packed_levels > levels || levels > kMaxRank) {
     Fail<InputError>("it makes {} ragged axes of {}", levels, packed_levels);
   }
