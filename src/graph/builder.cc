@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/convert.h"
+#include "base/limits.h"
 #include "graph/evaluate.h"
 #include "graph/infer.h"
 #include "graph/leaves.h"
@@ -15,6 +16,9 @@ thread_local Builder* current_builder = nullptr;
 // Larger results stay in the graph as the way to derive them. They are computed when kernels pack
 // their weights, and dropped afterwards, so a model holds no copy that nothing reads.
 constexpr int64_t kLargestFolded = 4096;
+
+// Each node has its own copy, so a very long name could fill the memory.
+constexpr size_t kLongestOrigin = 1000;
 
 bool IsSmall(Value value) {
   const std::optional<Shape> shape = value.shape();
@@ -92,7 +96,7 @@ std::unique_ptr<Node> Builder::NewNode(std::shared_ptr<const Op> op,
   auto node = std::make_unique<Node>();
   node->graph = &graph_;
   node->op = std::move(op);
-  node->origin = origin_;
+  node->origin.assign(origin_, 0, kLongestOrigin);
   node->outputs.reserve(dtypes.size());
   for (const DType dtype : dtypes)
     node->outputs.push_back({node.get(), graph_.value_count++, dtype});
@@ -108,6 +112,8 @@ Value Builder::AddInput(DType dtype, const std::optional<Dims>& dims) {
 Values Builder::AddNode(std::shared_ptr<const Op> op, Values inputs,
                         const std::vector<DType>& dtypes,
                         std::vector<std::unique_ptr<Graph>> subgraphs) {
+  // One layer or op may unfold to as many nodes as some number in the file says.
+  CheckNodeCount(std::ssize(graph_.nodes));
   for (Value& input : inputs) input = Localize(input);
   auto node = NewNode(std::move(op), dtypes);
   node->inputs = std::move(inputs);

@@ -1,8 +1,10 @@
 """Limits, timeouts and cancellation. The signature "slow" loops as often as it is told."""
 
 import io
+import json
 import os
 import signal
+import struct
 import subprocess
 import sys
 import threading
@@ -104,6 +106,38 @@ def test_an_archive_that_unpacks_to_too_much_is_refused():
     vivace.set_limits(max_unpacked=1_000_000)
     with pytest.raises(vivace.LimitError, match=r"2000000 bytes.*max_unpacked"):
         vivace.load(bomb.getvalue())
+
+
+def with_first_layer(change):
+    """Return mlp.keras with its first hidden layer changed."""
+    changed = io.BytesIO()
+    with zipfile.ZipFile(FOLDER / "mlp.keras") as old, zipfile.ZipFile(changed, "w") as new:
+        config = json.loads(old.read("config.json"))
+        change(config["config"]["layers"][1])
+        for name in old.namelist():
+            new.writestr(name, json.dumps(config) if name == "config.json" else old.read(name))
+    return changed.getvalue()
+
+
+def test_layers_that_double_at_each_level_are_refused():
+    def nest(layer):
+        for _ in range(60):
+            layer.update(class_name="Bidirectional", config={"layer": dict(layer)})
+
+    vivace.set_limits(max_nodes=10_000)
+    with pytest.raises(vivace.LimitError, match="max_nodes"):
+        vivace.load(with_first_layer(nest))
+
+
+def test_a_tflite_file_whose_tables_all_share_one_long_name_is_refused():
+    count = length = 200_000
+    # The field lists of the model, of a subgraph and of a signature; then those three tables.
+    lists = struct.pack("<10H2H6H", 20, 16, 4, 0, 8, 0, 0, 0, 0, 12, 4, 4, 10, 8, 0, 0, 4, 0)
+    model = struct.pack("<4I", 36, 3, 8, 16) + struct.pack("<3I", 1, 4, 40)
+    offsets = struct.pack(f"<{count + 1}I", count, *range(4 * count, 0, -4))
+    signature = struct.pack("<3I", 44 + 4 * count, 4, length) + b"a" * length + bytes(4)
+    with pytest.raises(vivace.FormatError, match="far more data than it holds"):
+        vivace.load(struct.pack("<I4s", 44, b"TFL3") + lists + model + offsets + signature)
 
 
 def test_nesting_is_bounded_by_the_stack_whatever_the_limit():

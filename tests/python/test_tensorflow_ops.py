@@ -55,6 +55,17 @@ def test_op_agrees_with_tensorflow(name, optimize):
             assert_agrees(results[key], decode(tensor), key)
 
 
+@pytest.mark.parametrize("optimize", [True, False])
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("array/Roll", (2**38, 3, 0)), ("image/ExtractImagePatches", (2**38, 6, 5, 0))],
+)
+def test_an_empty_input_takes_no_time_however_long_its_other_axes(name, shape, optimize):
+    x = np.empty(shape, inputs_of(name)["x0"].dtype)
+    y = load(name, optimize).run(inputs_of(name, x0=x))["y0"]
+    assert (len(y), y.size) == (2**38, 0)
+
+
 def test_every_op_has_a_case():
     known = {op for family in _core.tensorflow_ops().values() for op in family}
     assert known - {op for case in CASES.values() for op in case["ops"]} == set()

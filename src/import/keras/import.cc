@@ -73,13 +73,14 @@ Nesting NestingOf(const Object& outputs) {
 // An output is named by its key in a dict, or else by its layer, with a number if that repeats.
 std::vector<std::string> OutputNames(const Layer& model, const Object& outputs) {
   const size_t count = outputs.Flatten().size();
-  std::vector<std::string> names(count, model.children().back().layer->name());
+  const Layer& last = model.children().empty() ? model : *model.children().back().layer;
+  std::vector<std::string> names(count, last.name());
   if (outputs.kind() == Object::kDict && outputs.keys().size() == count) {
     names = outputs.keys();
     std::sort(names.begin(), names.end());
   } else if (IsFunctional(model)) {
     const Object::Items layers = Network(model).OutputNames().Flatten();
-    for (size_t i = 0; i < count; ++i) names[i] = layers[i].AsString();
+    for (size_t i = 0; i < std::min(count, layers.size()); ++i) names[i] = layers[i].AsString();
   }
   std::set<std::string> taken;
   for (std::string& name : names) {

@@ -1,6 +1,7 @@
 #include "import/keras/layer.h"
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "graph/builder.h"
 #include "import/keras/activation.h"
 #include "import/keras/layer_table.h"
@@ -36,6 +37,8 @@ Layer::Layer(Context& context, Json entry)
       name_(NameIn(entry_)) {}
 
 std::shared_ptr<Layer> Layer::Make(Context& context, const Json& entry) {
+  // A Bidirectional layer makes its inner one twice, so a nest of them doubles at each level.
+  CheckNodeCount(std::ssize(context.layers));
   std::shared_ptr<Layer> layer(new Layer(context, entry));
   try {
     layer->Build();

@@ -18,6 +18,7 @@ bool IsTriple(const Json& json) {
 
 Network::Network(const Layer& model) : model_(model) {
   const Json::Array& entries = model.config().At("layers").AsArray();
+  if (entries.size() != model.children().size()) Fail<FormatError>("its layers cannot be built");
   for (size_t i = 0; i < entries.size(); ++i) {
     Layer* layer = model.children()[i].layer.get();
     if (!layers_.emplace(layer->name(), layer).second)

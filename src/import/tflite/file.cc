@@ -50,9 +50,9 @@ Shape ReadShape(const flatbuffers::Vector<int32_t>* sizes) {
   return sizes != nullptr ? Shape(sizes->begin(), sizes->end()) : Shape();
 }
 
-std::vector<int> ReadIndices(schema::Indices type, const void* table) {
-  const auto widen = [](const auto* holder) {
-    const auto values = Numbers(holder->values());
+std::vector<int> ReadIndices(schema::Indices type, const void* table, Copier& copier) {
+  const auto widen = [&](const auto* holder) {
+    const auto values = copier.Numbers(holder->values());
     return std::vector<int>(values.begin(), values.end());
   };
   switch (table != nullptr ? type : schema::Indices::NONE) {
@@ -67,22 +67,24 @@ std::vector<int> ReadIndices(schema::Indices type, const void* table) {
   }
 }
 
-Sparsity ReadSparsity(const schema::SparsityParameters& entry) {
-  return {Numbers(entry.traversal_order()), Numbers(entry.block_map()),
-          ReadEach(entry.levels(), [](const schema::SparseLevel& level) {
+Sparsity ReadSparsity(const schema::SparsityParameters& entry, Copier& copier) {
+  return {copier.Numbers(entry.traversal_order()), copier.Numbers(entry.block_map()),
+          ReadEach(entry.levels(), [&](const schema::SparseLevel& level) {
             return Sparsity::Level{level.compressed() != 0, level.dense_size(),
-                                   ReadIndices(level.segments_type(), level.segments()),
-                                   ReadIndices(level.indices_type(), level.indices())};
+                                   ReadIndices(level.segments_type(), level.segments(), copier),
+                                   ReadIndices(level.indices_type(), level.indices(), copier)};
           })};
 }
 
-void ReadQuantization(const schema::QuantizationParameters& entry, TensorInfo& tensor) {
+void ReadQuantization(const schema::QuantizationParameters& entry, Copier& copier,
+                      TensorInfo& tensor) {
   if (const schema::Blockwise* blocks = entry.details_as_Blockwise()) {
     tensor.blocks = {blocks->block_size(), blocks->scales(), blocks->zero_points()};
     return;
   }
   if (Count(entry.scale()) == 0) return;
-  Quantization quantization{Numbers(entry.scale()), Numbers(entry.zero_point()), entry.axis()};
+  Quantization quantization{copier.Numbers(entry.scale()), copier.Numbers(entry.zero_point()),
+                            entry.axis()};
   const size_t count = quantization.scales.size();
   if (quantization.zero_points.size() == 1) {
     quantization.zero_points = std::vector(count, quantization.zero_points[0]);
@@ -97,7 +99,8 @@ void ReadQuantization(const schema::QuantizationParameters& entry, TensorInfo& t
 // Reads the tables that refer to the model's buffers and operator codes.
 class Reader {
  public:
-  Reader(std::string_view file, const schema::Model& model) : file_(file), model_(model) {}
+  Reader(std::string_view file, const schema::Model& model, Copier& copier)
+      : file_(file), model_(model), copier_(copier) {}
 
   std::string_view ReadBuffer(uint32_t index) const {
     if (index == 0) return {};  // Reserved for tensors that have no data.
@@ -123,9 +126,9 @@ class Reader {
     return file_.substr(offset, size);
   }
 
-  static std::vector<int> TensorList(const flatbuffers::Vector<int32_t>* list, size_t count,
-                                     bool optional = false) {
-    std::vector<int> tensors = Numbers(list);
+  std::vector<int> TensorList(const flatbuffers::Vector<int32_t>* list, size_t count,
+                              bool optional = false) const {
+    std::vector<int> tensors = copier_.Numbers(list);
     for (const int tensor : tensors) {
       if (tensor != -1 || !optional) Checked(tensor, count, "tensor");
     }
@@ -147,8 +150,8 @@ class Reader {
     if (tensor.signature.size() != tensor.shape.size()) tensor.signature = tensor.shape;
     for (int64_t& size : tensor.signature) size = std::max(size, kAnySize);
     for (int64_t& size : tensor.shape) size = size == kAnySize ? 1 : size;
-    if (entry.quantization() != nullptr) ReadQuantization(*entry.quantization(), tensor);
-    if (entry.sparsity() != nullptr) tensor.sparsity = ReadSparsity(*entry.sparsity());
+    if (entry.quantization() != nullptr) ReadQuantization(*entry.quantization(), copier_, tensor);
+    if (entry.sparsity() != nullptr) tensor.sparsity = ReadSparsity(*entry.sparsity(), copier_);
     return tensor;
   }
 
@@ -170,21 +173,22 @@ class Reader {
 
   std::string_view file_;
   const schema::Model& model_;
+  Copier& copier_;
 };
 
 SignatureDef ReadSignature(const schema::SignatureEntry& entry,
-                           const std::vector<Subgraph>& subgraphs) {
+                           const std::vector<Subgraph>& subgraphs, Copier& copier) {
   const int subgraph = Checked(entry.subgraph(), subgraphs.size(), "subgraph");
   const auto read = [&](const auto* list) {
     auto aliases = ReadEach(list, [&](const schema::NamedTensor& named) {
       return SignatureDef::Alias{
-          std::string(BytesOf(named.name())),
+          copier.Text(named.name()),
           Checked(named.tensor(), subgraphs[subgraph].tensors.size(), "tensor")};
     });
     std::ranges::stable_sort(aliases, {}, &SignatureDef::Alias::name);
     return aliases;
   };
-  return {std::string(BytesOf(entry.key())), subgraph, read(entry.inputs()), read(entry.outputs())};
+  return {copier.Text(entry.key()), subgraph, read(entry.inputs()), read(entry.outputs())};
 }
 
 }  // namespace
@@ -199,12 +203,14 @@ File::File(Tensor bytes) : bytes_(std::move(bytes)) {
     Fail<UnsupportedError>("it has version {} of TensorFlow Lite's format, and vivace reads {}",
                            model->version(), kSchemaVersion);
   }
-  const Reader reader(file, *model);
+  Copier copier(file.size());
+  const Reader reader(file, *model, copier);
   subgraphs_ =
       ReadEach(model->subgraphs(), [&](const auto& entry) { return reader.ReadSubgraph(entry); });
   if (subgraphs_.empty()) Fail<FormatError>("it holds no graph");
-  signatures_ = ReadEach(model->signatures(),
-                         [&](const auto& entry) { return ReadSignature(entry, subgraphs_); });
+  signatures_ = ReadEach(model->signatures(), [&](const auto& entry) {
+    return ReadSignature(entry, subgraphs_, copier);
+  });
   description_ = BytesOf(model->description());
   for (size_t i = 0; i < Count(model->metadata()); ++i) {
     const schema::NamedBuffer& named = *model->metadata()->Get(i);

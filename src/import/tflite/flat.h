@@ -3,11 +3,13 @@
 // Helpers for the fields of a verified flatbuffer, any of which may be absent.
 
 #include <algorithm>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include <flatbuffers/flatbuffers.h>
 
+#include "base/fail.h"
 #include "base/memory.h"
 
 namespace vivace::tflite {
@@ -32,6 +34,31 @@ std::vector<T> Numbers(const flatbuffers::Vector<T>* numbers) {
   if (numbers != nullptr) CopyBytes(numbers->Data(), copy.size() * sizeof(T), copy.data());
   return copy;
 }
+
+// Makes the copies that are kept. Any number of tables may point at one long vector, so that a
+// small file could ask for any amount of memory: this throws FormatError well before that.
+class Copier {
+ public:
+  explicit Copier(size_t file_size) : left_(4 * file_size + (1 << 20)) {}
+
+  template <typename T>
+  std::vector<T> Numbers(const flatbuffers::Vector<T>* numbers) {
+    Spend(Count(numbers) * sizeof(T));
+    return tflite::Numbers(numbers);
+  }
+  std::string Text(const flatbuffers::String* text) {
+    Spend(Count(text));
+    return std::string(BytesOf(text));
+  }
+
+ private:
+  void Spend(size_t size) {
+    if (size > left_) Fail<FormatError>("its tables refer to far more data than it holds");
+    left_ -= size;
+  }
+
+  size_t left_;
+};
 
 // read(table) for each of a vector of tables.
 template <typename T, typename F>

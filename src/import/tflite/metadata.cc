@@ -20,13 +20,13 @@ struct OutputMetadata {
   std::string labels_file;
 };
 
-OutputMetadata ReadOutput(const schema::TensorMetadata& tensor) {
-  OutputMetadata output = {std::string(BytesOf(tensor.name()))};
+OutputMetadata ReadOutput(const schema::TensorMetadata& tensor, Copier& copier) {
+  OutputMetadata output = {copier.Text(tensor.name())};
   for (size_t i = 0; i < Count(tensor.files()) && output.labels_file.empty(); ++i) {
     const schema::AssociatedFile& file = *tensor.files()->Get(i);
     if (file.kind() == schema::FileKind::AXIS_LABELS ||
         file.kind() == schema::FileKind::VALUE_LABELS) {
-      output.labels_file = BytesOf(file.name());
+      output.labels_file = copier.Text(file.name());
     }
   }
   return output;
@@ -36,7 +36,9 @@ std::vector<OutputMetadata> ReadOutputs(const File& file) {
   const std::string aligned(file.metadata());
   const auto* metadata = VerifiedRoot<schema::ModelMetadata>(aligned, "M001");
   if (metadata == nullptr || Count(metadata->subgraphs()) == 0) return {};
-  return ReadEach(metadata->subgraphs()->Get(0)->outputs(), ReadOutput);
+  Copier copier(aligned.size());
+  return ReadEach(metadata->subgraphs()->Get(0)->outputs(),
+                  [&](const auto& output) { return ReadOutput(output, copier); });
 }
 
 std::vector<std::string> Lines(std::string_view text) {

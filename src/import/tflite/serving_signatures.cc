@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include <flatbuffers/flexbuffers.h>
-
-#include "base/fail.h"
 #include "formats/protobuf.h"
+#include "import/tflite/flex_buffer.h"
 
 namespace vivace::tflite {
 namespace {
@@ -31,13 +29,9 @@ bool ReadAliases(Proto def, int field, const Subgraph& main, const std::vector<i
 }  // namespace
 
 std::vector<SignatureDef> ServingSignatures(const File& file) {
-  const std::vector<uint8_t> bytes(file.serving_metadata().begin(), file.serving_metadata().end());
-  if (bytes.empty()) return {};
-  std::vector<uint8_t> visited;
-  if (!flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited)) {
-    Fail<FormatError>("its signatures are damaged");
-  }
-  const flexbuffers::Map defs = flexbuffers::GetRoot(bytes).AsMap();
+  if (file.serving_metadata().empty()) return {};
+  const FlexBuffer buffer(file.serving_metadata(), "its signatures");
+  const flexbuffers::Map defs = buffer.root().AsMap();
   const Subgraph& main = file.subgraph(0);
   std::vector<SignatureDef> signatures;
   for (size_t i = 0; i < std::min(defs.Keys().size(), defs.size()); ++i) {

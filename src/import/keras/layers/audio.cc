@@ -55,7 +55,8 @@ void BuildStftSpectrogram(Layer& layer) {
 
 // A periodic window of sequence_length, in the middle of fft_length.
 Value Taper(const Layer& layer, int64_t fft_length) {
-  const int64_t length = layer.Option("sequence_length").Or(fft_length).AsInt();
+  const int64_t length =
+      layer.Option("sequence_length").is_none() ? fft_length : layer.Count("sequence_length");
   const Object name = layer.Option("window");
   if (!name.is_none() && !(name == "hann" || name == "hamming"))
     Fail<UnsupportedError>("its window is not hann or hamming");

@@ -3,11 +3,10 @@
 
 #include <cmath>
 
-#include <flatbuffers/flexbuffers.h>
-
 #include "base/byte_reader.h"
 #include "graph/builder.h"
 #include "import/tensorflow/import.h"
+#include "import/tflite/flex_buffer.h"
 #include "import/tflite/op_table.h"
 #include "ops/audio.h"
 #include "ops/binary.h"
@@ -19,20 +18,11 @@
 namespace vivace::tflite {
 namespace {
 
-// The op's options, verified as a FlexBuffer and aligned.
-std::vector<uint8_t> FlexOptions(const Operation& op) {
-  const std::string_view stored = op.info().custom_options;
-  std::vector<uint8_t> bytes(stored.begin(), stored.end());
-  std::vector<uint8_t> visited;
-  if (bytes.empty() || !flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited)) {
-    Fail<FormatError>("its options are damaged");
-  }
-  return bytes;
-}
+FlexBuffer FlexOptions(const Operation& op) { return {op.info().custom_options, "its options"}; }
 
 Values DetectionPostProcess(Operation& op) {
-  const std::vector<uint8_t> bytes = FlexOptions(op);
-  const flexbuffers::Map options = flexbuffers::GetRoot(bytes).AsMap();
+  const FlexBuffer buffer = FlexOptions(op);
+  const flexbuffers::Map options = buffer.root().AsMap();
   const flexbuffers::Reference per_class = options["detections_per_class"];
   const Detector detector = {.classes = options["num_classes"].AsInt32(),
                              .scales = {options["y_scale"].AsFloat(), options["x_scale"].AsFloat(),
@@ -49,16 +39,16 @@ Values DetectionPostProcess(Operation& op) {
 }
 
 Value AudioSpectrogram(Operation& op) {
-  const std::vector<uint8_t> bytes = FlexOptions(op);
-  const flexbuffers::Map options = flexbuffers::GetRoot(bytes).AsMap();
+  const FlexBuffer buffer = FlexOptions(op);
+  const flexbuffers::Map options = buffer.root().AsMap();
   return Spectrogram(op.Input(0), options["window_size"].AsInt64(), options["stride"].AsInt64(),
                      options["magnitude_squared"].AsBool());
 }
 
 // TensorFlow Lite reads the frequencies as whole numbers.
 Value Cepstrum(Operation& op) {
-  const std::vector<uint8_t> bytes = FlexOptions(op);
-  const flexbuffers::Map options = flexbuffers::GetRoot(bytes).AsMap();
+  const FlexBuffer buffer = FlexOptions(op);
+  const flexbuffers::Map options = buffer.root().AsMap();
   return Mfcc(op.Input(0), Reshape(op.Input(1), Ints({})),
               {.lowest = std::trunc(options["lower_frequency_limit"].AsDouble()),
                .highest = std::trunc(options["upper_frequency_limit"].AsDouble()),
@@ -125,8 +115,8 @@ OpTable CustomOps() { return kOps; }
 
 // Its options are the TensorFlow op's name and its NodeDef.
 Values FlexOp(Operation& op) {
-  const std::vector<uint8_t> bytes = FlexOptions(op);
-  const flexbuffers::String node = flexbuffers::GetRoot(bytes).AsVector()[1].AsString();
+  const FlexBuffer buffer = FlexOptions(op);
+  const flexbuffers::String node = buffer.root().AsVector()[1].AsString();
   return ImportTensorFlowOp({node.c_str(), node.size()}, op.Inputs());
 }
 
