@@ -18,6 +18,27 @@ bool Below(T a, T b) {
   return a < b || (b != b && a == a);
 }
 
+// Fills `best` with the places of the best elements, in order. Of equal ones the first is better.
+template <bool kLargest, typename T>
+void FindBest(const T* x, int64_t length, std::span<int32_t> best) {
+  const auto beats = [](T a, T b) { return kLargest ? Below(b, a) : Below(a, b); };
+  const auto is_better = [&](int32_t a, int32_t b) {
+    return beats(x[a], x[b]) || (!beats(x[b], x[a]) && a < b);
+  };
+  std::iota(best.begin(), best.end(), 0);
+  std::ranges::make_heap(best, is_better);
+  T worst = x[best[0]];
+  for (int64_t i = std::ssize(best); i < length; ++i) {
+    if (kLargest ? x[i] <= worst : x[i] >= worst) continue;  // Nearly all end here.
+    if (!beats(x[i], worst)) continue;
+    std::ranges::pop_heap(best, is_better);
+    best.back() = static_cast<int32_t>(i);
+    std::ranges::push_heap(best, is_better);
+    worst = x[best[0]];
+  }
+  std::ranges::sort(best, is_better);
+}
+
 struct TopKOp {
   static constexpr OpTraits kTraits = {.name = "TopK", .shape_inputs = 0b10};
   bool largest;
@@ -33,6 +54,9 @@ struct TopKOp {
     if (k.known() && length.known() && k.value() > length.value()) {
       Fail<InputError>("k is {}, but there are only {} elements to choose from", k, length);
     }
+    if (length.known() && length.value() > INT32_MAX) {
+      Fail<InputError>("{} elements are too many to rank", length);
+    }
     dims.back() = k;
     shapes.Set(0, dims);
     shapes.Set(1, dims);
@@ -42,17 +66,12 @@ struct TopKOp {
     if (frame.output().size() == 0) return;
     const int64_t length = frame.input(0).dim(-1);
     const int64_t k = frame.output().dim(-1);
-    auto* order = frame.Scratch<int32_t>(length);
     VisitNumber(frame.output().dtype(), [&]<typename T>(T) {
       for (int64_t row = 0; row < frame.output().size() / k; ++row) {
         const T* x = frame.in<T>(0) + row * length;
-        std::iota(order, order + length, 0);
-        std::partial_sort(order, order + k, order + length, [&](int32_t a, int32_t b) {
-          if (Below(x[a], x[b])) return !largest;
-          return Below(x[b], x[a]) ? largest : a < b;
-        });
-        std::copy_n(order, k, frame.out<int32_t>(1) + row * k);
-        for (int64_t i = 0; i < k; ++i) frame.out<T>()[row * k + i] = x[order[i]];
+        int32_t* best = frame.out<int32_t>(1) + row * k;
+        (largest ? FindBest<true, T> : FindBest<false, T>)(x, length, {best, best + k});
+        for (int64_t i = 0; i < k; ++i) frame.out<T>()[row * k + i] = x[best[i]];
       }
     });
   }
