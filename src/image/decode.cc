@@ -53,6 +53,7 @@ void DecodePicture(std::string_view file, const DecodeOptions& options, PictureM
     CheckUnpackedSize(ElementCount(shape));
     return memory(shape);
   };
+  if (options.window) return DecodeJpeg(file, options, checked);
   if (file.starts_with("GIF8") || options.frames == DecodeOptions::kAll) {
     return DecodeGif(file, options, checked);
   }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "base/function_ref.h"
@@ -17,6 +19,9 @@ struct DecodeOptions {
   int shrink = 1;  // 1, 2, 4 or 8.
   bool fancy_upscaling = true;
   bool accurate = false;
+  // The top, left, height and width of the part to decode. Then no other format is taken. Colors at
+  // the part's sides differ a little from those in the whole picture, as they do in TensorFlow.
+  std::optional<std::array<int64_t, 4>> window;
   // For a GIF: it is refused, must have just one frame, gives its first, or gives them all along a
   // further leading axis. Then no other format is taken.
   enum Frames : uint8_t { kNone, kOnly, kFirst, kAll } frames = kFirst;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csetjmp>
 
 // Each of these needs the one before.
@@ -8,6 +9,7 @@
 // clang-format on
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "image/decode.h"
 
 namespace vivace {
@@ -41,19 +43,38 @@ class Decoder {
     info_.do_fancy_upsampling = options.fancy_upscaling ? TRUE : FALSE;
     info_.dct_method = options.accurate ? JDCT_ISLOW : JDCT_IFAST;
     jpeg_calc_output_dimensions(&info_);
-    return {info_.output_height, info_.output_width, grey ? 1 : 3};
+    const int64_t rows = info_.output_height;
+    const int64_t columns = info_.output_width;
+    window_ = options.window.value_or(std::array<int64_t, 4>{0, 0, rows, columns});
+    const auto [top, left, height, width] = window_;
+    if (std::min(top, left) < 0 || std::min(height, width) < 1 || height > rows - top ||
+        width > columns - left) {
+      Fail<InputError>("a part of {} by {} at ({}, {}) does not lie within a picture of {} by {}",
+                       height, width, top, left, rows, columns);
+    }
+    CheckUnpackedSize(rows * columns);  // All of it may be decoded on the way.
+    return {height, width, grey ? 1 : 3};
   }
 
   void ReadRows(JSAMPROW out) {
     if (setjmp(on_error_) != 0) Throw();
     jpeg_start_decompress(&info_);
+    const auto [top, left, height, width] = window_;
+    // This moves `first` back to the start of a block.
+    auto first = static_cast<JDIMENSION>(left);
+    auto count = static_cast<JDIMENSION>(width);
+    jpeg_crop_scanline(&info_, &first, &count);
     const bool inks = info_.out_color_space == JCS_CMYK;
-    JSAMPARRAY spare = info_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&info_), JPOOL_IMAGE,
-                                               info_.output_width * 4, 1);
-    const size_t row_size = size_t{info_.output_width} * (inks ? 3 : info_.output_components);
-    for (JSAMPROW row = out; info_.output_scanline < info_.output_height; row += row_size) {
-      jpeg_read_scanlines(&info_, inks ? spare : &row, 1);
-      if (inks) InksToRgb(*spare, row);
+    const bool direct = !inks && count == width;
+    JSAMPARRAY spare =
+        info_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&info_), JPOOL_IMAGE, count * 4, 1);
+    const JSAMPLE* wanted = *spare + (left - first) * info_.output_components;
+    while (info_.output_scanline < top) jpeg_read_scanlines(&info_, spare, 1);
+    const int64_t row_size = width * (inks ? 3 : info_.output_components);
+    for (JSAMPROW row = out; info_.output_scanline < top + height; row += row_size) {
+      jpeg_read_scanlines(&info_, direct ? &row : spare, 1);
+      if (inks) InksToRgb(wanted, width, row);
+      if (!inks && !direct) std::copy_n(wanted, row_size, row);
     }
   }
 
@@ -69,9 +90,9 @@ class Decoder {
   }
 
   // Adobe's programs store the inks inverted.
-  void InksToRgb(const JSAMPLE* inks, JSAMPROW out) const {
+  void InksToRgb(const JSAMPLE* inks, int64_t width, JSAMPROW out) const {
     const int flip = info_.saw_Adobe_marker != 0 ? 0 : 255;
-    for (JDIMENSION x = 0; x < info_.output_width; ++x, inks += 4) {
+    for (int64_t x = 0; x < width; ++x, inks += 4) {
       for (int c = 0; c < 3; ++c) *out++ = (inks[c] ^ flip) * (inks[3] ^ flip) / 255;
     }
   }
@@ -79,6 +100,7 @@ class Decoder {
   jpeg_decompress_struct info_ = {};
   jpeg_error_mgr errors_ = {};
   std::jmp_buf on_error_ = {};
+  std::array<int64_t, 4> window_ = {};
 };
 
 }  // namespace

@@ -22,6 +22,7 @@ struct DecodeImageOp {
   }
 
   void Infer(Inference& shapes) const {
+    shapes.Expect(1, {4}, "the window");
     Dims dims = {Dim(), Dim(), options.channels > 0 ? Dim(options.channels) : Dim()};
     if (options.frames == DecodeOptions::kAll) dims.Insert(0, Dim());
     shapes.Set(0, dims);
@@ -31,7 +32,9 @@ struct DecodeImageOp {
     const std::string_view file = OnlyString(frame.input(0), "the picture's file");
     const bool direct = dtype == DType::kUInt8 || (dtype == DType::kUInt16 && IsPng(file));
     TensorView samples;
-    DecodePicture(file, options, [&](const Shape& shape) {
+    DecodeOptions asked = options;
+    if (frame.has_input(1)) std::copy_n(frame.in<int64_t>(1), 4, asked.window.emplace().begin());
+    DecodePicture(file, asked, [&](const Shape& shape) {
       const TensorView& out = frame.Allocate(0, shape);
       if (direct) return out.bytes();
       samples = {IsPng(file) ? DType::kUInt16 : DType::kUInt8, shape,
@@ -121,7 +124,7 @@ struct CropAndResizeOp {
 
 }  // namespace
 
-Value DecodeImage(Value file, DType dtype, const DecodeOptions& options) {
+Value DecodeImage(Value file, DType dtype, const DecodeOptions& options, Value window) {
   const bool known_type =
       dtype == DType::kUInt8 || dtype == DType::kUInt16 || dtype == DType::kFloat32;
   if (!known_type || options.channels < 0 || options.channels > 4) {
@@ -129,7 +132,7 @@ Value DecodeImage(Value file, DType dtype, const DecodeOptions& options) {
   }
   DecodeImageOp op = {dtype, options};
   op.options.wide = dtype != DType::kUInt8;
-  return Emit(op, {RequireStrings(file)}, dtype);
+  return Emit(op, {RequireStrings(file), window ? AsInt64(window) : window}, dtype);
 }
 
 Value CropAndResize(Value pictures, Value boxes, Value sources, Value size, bool nearest,

@@ -6,8 +6,9 @@
 namespace vivace {
 
 // One string that holds a JPEG, PNG, BMP or GIF file, as (height, width, channels) of uint8,
-// uint16, or float32 from 0 to 1. The dtype decides `options.wide`.
-Value DecodeImage(Value file, DType dtype, const DecodeOptions& options);
+// uint16, or float32 from 0 to 1. The dtype decides `options.wide`, and `window`, if given, is
+// four integers for `options.window`.
+Value DecodeImage(Value file, DType dtype, const DecodeOptions& options, Value window = {});
 
 // Samples float32 pictures of shape (batch, height, width, channels) as TensorFlow's CropAndResize.
 // Each row of `boxes` is two corners (y, x, y, x), from 0 to 1 between the centres of the outermost

@@ -31,6 +31,8 @@ struct Resource {
   // For a table.
   DType key_dtype = DType::kString;
   DType value_dtype = DType::kInt64;
+  Shape value_shape;
+  std::vector<Tensor> filler_keys;  // Of a dense one: what its free buckets hold.
   std::function<LookupTable()> fill;
   std::shared_ptr<const LookupTable> table;
 };

@@ -17,7 +17,7 @@ DecodeOptions::Frames FramesOf(const Call& op) {
   return op.Flag("expand_animations", true) ? DecodeOptions::kNone : DecodeOptions::kFirst;
 }
 
-Value Decoded(const Call& op, Value file) {
+Value Decoded(const Call& op, Value file, Value window = {}) {
   if (op.Flag("try_recover_truncated"))
     Fail<UnsupportedError>("it recovers files that are cut short");
   const int64_t channels = op.Int("channels", 0);
@@ -30,15 +30,8 @@ Value Decoded(const Call& op, Value file) {
                       .shrink = static_cast<int>(shrink),
                       .fancy_upscaling = op.Flag("fancy_upscaling", true),
                       .accurate = op.Text("dct_method") == "INTEGER_ACCURATE",
-                      .frames = FramesOf(op)});
-}
-
-Results DecodeAndCrop(const Call& op) {
-  const Values window = Unstack(op.Int64(1), 0, 4);
-  const Value crop =
-      Subscript(Decoded(op, op[0]), {{Index::kRange, window[0], window[0] + window[2]},
-                                     {Index::kRange, window[1], window[1] + window[3]}});
-  return Reshape(crop, {window[2], window[3], SizeOf(crop, 2)});
+                      .frames = FramesOf(op)},
+                     window);
 }
 
 template <Sampling::Method kMethod>
@@ -125,7 +118,7 @@ constexpr OpDef kOps[] = {
      [](const Call& op) -> Results {
        return DecodeImage(op[0], DType::kUInt8, {.channels = 3, .frames = DecodeOptions::kAll});
      }},
-    {"DecodeAndCropJpeg", DecodeAndCrop},
+    {"DecodeAndCropJpeg", [](const Call& op) -> Results { return Decoded(op, op[0], op[1]); }},
     {"ResizeNearestNeighbor", ResizeBy<Sampling::kNearest>},
     {"ResizeBilinear", ResizeBy<Sampling::kLinear>},
     {"ResizeBicubic", ResizeBy<Sampling::kCubic>},

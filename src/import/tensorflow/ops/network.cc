@@ -1,6 +1,8 @@
+#include <cfloat>
 #include <limits>
 
 #include "import/tensorflow/ops/families.h"
+#include "ops/beam_search.h"
 #include "ops/convolution.h"
 #include "ops/normalize.h"
 #include "ops/pooling.h"
@@ -120,7 +122,8 @@ Results Dilation(const Call& op) {
   for (const int axis : {1, 0}) {
     x = SlidingWindows(x, 1 + axis, filter.size(axis), Along(axis, window), outside);
   }
-  return Reduce(ReduceFn::kMax, x + ExpandDims(filter, 1), {2, 4});
+  const Value lowest = Like(x, x.dtype() == DType::kFloat64 ? -DBL_MAX : -FLT_MAX);
+  return Maximum(Reduce(ReduceFn::kMax, x + ExpandDims(filter, 1), {2, 4}), lowest);
 }
 
 Results BiasAdd(const Call& op) {
@@ -196,6 +199,27 @@ Results DecodeGreedily(const Call& op) {
   return {places.indices, labels, places.dense_shape, Neg(Sum(scores, {1}, true))};
 }
 
+// Gives the indices of each path, then their labels, then their shapes.
+Results DecodeByBeam(const Call& op) {
+  const BeamSearchOptions options = {op.Int("beam_width"), op.Int("top_paths"),
+                                     op.Flag("merge_repeated", true)};
+  const LikeliestPaths found = SearchBeam(MoveAxis(op.Ranked(0, 3), 0, 1), op[1], options);
+  Values parts[3];
+  for (int64_t path = 0; path < options.paths; ++path) {
+    const Value lengths = At(found.lengths, 0, path);
+    const Value kept = Less(Iota(SizeOf(found.labels, 2)), ExpandDims(lengths, 1));
+    const Value labels = GatherNd(At(found.labels, 0, path), Where(kept));
+    const SparsePlaces places = PlacesOf({labels, SplitsOfLengths(lengths)});
+    parts[0].push_back(places.indices);
+    parts[1].push_back(labels);
+    parts[2].push_back(places.dense_shape);
+  }
+  Results results;
+  for (const Values& part : parts) results.insert(results.end(), part.begin(), part.end());
+  results.emplace_back(found.log_probabilities);
+  return results;
+}
+
 constexpr OpDef kOps[] = {
     {"Conv Conv2D Conv3D", Convolution<Convolve>},
     {"DepthwiseConv2dNative", Convolution<ConvolveDepthwise>},
@@ -219,6 +243,8 @@ constexpr OpDef kOps[] = {
     {"SparseSoftmaxCrossEntropyWithLogits", SparseCrossEntropy, "loss backprop"},
     {"CTCGreedyDecoder", DecodeGreedily,
      "decoded_indices decoded_values decoded_shape log_probability"},
+    {"CTCBeamSearchDecoder", DecodeByBeam,
+     "decoded_indices*top_paths decoded_values*top_paths decoded_shape*top_paths log_probability"},
 };
 
 }  // namespace

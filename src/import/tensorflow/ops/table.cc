@@ -7,10 +7,15 @@ namespace {
 Results Declare(const Call& op) {
   Resource& table = ResourceOf(op);
   if (!table.fill) {
-    Shape no_values = op.DeclaredShape("value_shape").value_or(Shape());
+    table.value_shape = op.DeclaredShape("value_shape").value_or(Shape());
+    Shape no_values = table.value_shape;
     no_values.Insert(0, 0);
     table.key_dtype = op.Type("key_dtype");
     table.value_dtype = op.Type("value_dtype");
+    for (int i = 0; i < op.count(); ++i) {
+      table.filler_keys.push_back(op.Known(i));
+      if (table.filler_keys.back().rank() > 0) Fail<UnsupportedError>("its keys are not scalars");
+    }
     if (op.node().op.starts_with("Mutable")) {
       table.fill = [&table, no_values] {
         return LookupTable(Tensor::Zeros(table.key_dtype, {0}),
@@ -27,6 +32,22 @@ Resource& TableToFill(const Call& op) {
   return op.resource(0);
 }
 
+// A dense table is saved as all of its buckets, each with a row for its key and one for its value.
+LookupTable FromBuckets(const Resource& table, const Tensor& keys, const Tensor& values) {
+  Graph scratch;
+  const Builder builder(scratch);
+  const Value all = Flat(Literal(keys));
+  Value is_used = Fill(ShapeOf(all), 1, DType::kBool);
+  for (const Tensor& filler : table.filler_keys)
+    is_used = And(is_used, NotEqual(all, Literal(filler)));
+  const Value used = Where(is_used);
+  const Value rows =
+      Reshape(Literal(values),
+              {SizeOf(all, 0), Ints({table.value_shape.begin(), table.value_shape.end()})});
+  return {KnownTensor(GatherNd(all, used), "its keys"),
+          KnownTensor(GatherNd(rows, used), "its values")};
+}
+
 Results FillFromTensors(const Call& op) {
   Resource& table = TableToFill(op);
   // What is in the checkpoint stays there until the table is needed.
@@ -35,7 +56,10 @@ Results FillFromTensors(const Call& op) {
     if (stored == nullptr) return [known = op.Known(i)] { return known; };
     return [&store = op.context().store(), key = stored->key] { return store.ReadTensor(key); };
   };
-  table.fill = [keys = deferred(1), values = deferred(2)] { return LookupTable(keys(), values()); };
+  table.fill = [&table, keys = deferred(1), values = deferred(2)] {
+    return table.filler_keys.empty() ? LookupTable(keys(), values())
+                                     : FromBuckets(table, keys(), values());
+  };
   return {};
 }
 
@@ -67,9 +91,15 @@ const std::shared_ptr<const LookupTable>& Contents(const Call& op) {
   return table.table;
 }
 
+Results Export(const Call& op) {
+  if (!op.resource(0).filler_keys.empty())
+    Fail<UnsupportedError>("it gives a dense table's buckets");
+  return LookupExport(*Contents(op));
+}
+
 constexpr OpDef kOps[] = {
     {"HashTable HashTableV2 MutableHashTable MutableHashTableV2 MutableHashTableOfTensors "
-     "MutableHashTableOfTensorsV2",
+     "MutableHashTableOfTensorsV2 MutableDenseHashTableV2",
      Declare},
     {"InitializeTable InitializeTableV2 LookupTableImport LookupTableImportV2",
      FillFromTensors,
@@ -80,8 +110,7 @@ constexpr OpDef kOps[] = {
      [](const Call& op) -> Results { return Lookup(Contents(op), op[1], op[2]); }},
     {"LookupTableSize LookupTableSizeV2",
      [](const Call& op) -> Results { return LookupSize(*Contents(op)); }},
-    {"LookupTableExport LookupTableExportV2",
-     [](const Call& op) -> Results { return LookupExport(*Contents(op)); }, "keys values"},
+    {"LookupTableExport LookupTableExportV2", Export, "keys values"},
 };
 
 }  // namespace
