@@ -12,6 +12,7 @@ namespace {
 
 // So few rows are not worth the arithmetic of choosing a size for their pieces.
 constexpr int64_t kFewRows = 32;
+constexpr int64_t kMostEmptyRows = 1 << 20;
 
 // The batch size that the signature fixes, or 0.
 int64_t FixedRows(const Signature& signature) {
@@ -69,6 +70,9 @@ int64_t PieceRows(Stream& stream, std::span<const TensorView> inputs, int64_t ba
     return 0;
   const int64_t rows = RowCount(function.signature, inputs);
   if (rows <= 1) return 0;
+  // Rows that hold nothing take no memory, so there may be more than any loop could get through.
+  const auto is_empty = [](const TensorView& input) { return input.size() == 0; };
+  if (rows > kMostEmptyRows && std::ranges::all_of(inputs, is_empty)) return 0;
 
   int64_t piece = FixedRows(function.signature);
   if (piece > 0) {

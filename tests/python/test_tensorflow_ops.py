@@ -66,6 +66,10 @@ def test_an_empty_input_takes_no_time_however_long_its_other_axes(name, shape, o
     assert (len(y), y.size) == (2**38, 0)
 
 
+def test_predict_does_not_loop_over_rows_that_hold_nothing():
+    assert load("elementwise/Neg").predict(np.empty((2**38, 0), "f4")).shape == (2**38, 0)
+
+
 def test_every_op_has_a_case():
     known = {op for family in _core.tensorflow_ops().values() for op in family}
     assert known - {op for case in CASES.values() for op in case["ops"]} == set()
