@@ -1,5 +1,6 @@
 // vivace-server: TensorFlow Serving's interfaces over vivace. See docs/server.md.
 
+#include <iostream>
 #include <optional>
 #include <vector>
 
@@ -36,9 +37,9 @@ int main(int argc, char** argv) try {
   const std::vector<std::string_view> arguments(argv + 1, argv + argc);
   const vivace::server::Options options = vivace::server::ParseOptions(arguments);
   if (options.help) {
-    fmt::print("{}", vivace::server::Usage());
+    std::cout << vivace::server::Usage();
   } else if (options.version) {
-    fmt::print("vivace-server {}\n", vivace::Version());
+    std::cout << "vivace-server " << vivace::Version() << '\n';
   } else {
     vivace::server::Serve(options);
   }
