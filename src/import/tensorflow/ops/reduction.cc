@@ -78,10 +78,12 @@ Results UniqueRows(const Call& op) {
           AsAsked(op, "out_idx", distinct.counts)};
 }
 
+// Distinct values are numbered in the order in which they appear, so those to drop are the lowest.
 Results ListDiff(const Call& op) {
-  const Value found =
-      Reduce(ReduceFn::kMax, Equal(ExpandDims(op.Ranked(0, 1), 1), op.Ranked(1, 1)), {1});
-  const Value kept = Column(Where(Not(found)), 0);
+  const Value ids = Unique(Concat({op.Ranked(1, 1), op.Ranked(0, 1)}, 0)).indices;
+  const Value count = SizeOf(op[1], 0);
+  const Value last_dropped = Reduce(ReduceFn::kMax, Slice(ids, 0, 0, count), {0});
+  const Value kept = Column(Where(Greater(Slice(ids, 0, count), last_dropped)), 0);
   return {Gather(op[0], kept), AsAsked(op, "out_idx", kept)};
 }
 
