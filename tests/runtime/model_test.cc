@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/convert.h"
+#include "base/memory.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 
@@ -49,6 +50,7 @@ std::vector<double> Answer(const Model& model, const Tensor& x) {
 }
 
 TEST(Session, AWarmCallAllocatesNothing) {
+  if (kExactMemory) GTEST_SKIP() << "each piece of scratch memory is an allocation in this build";
   Session session = LoadDemo().NewSession();
   const Tensor inputs[] = {Text(1, 30), Text(64, 50), Converted(Text(2, 9), DType::kFloat64)};
   const auto call_each = [&] {
