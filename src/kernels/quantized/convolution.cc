@@ -14,22 +14,43 @@ struct Patches {
   int64_t depth;
   Interval interior = geometry.width.Interior();
 
+  // Each pixel at an edge is copied by itself. Where that is much of a line, as in a spectrogram,
+  // it is quicker to pad the line first.
+  static constexpr int64_t kLongestPadded = 256;
+  bool PadsLines() const {
+    const SlidingAxis& width = geometry.width;
+    return width.dilation == 1 && depth == channels && width.before >= 0 &&
+           width.output - interior.size() >= 2 &&
+           width.before + width.input + width.after() <= kLongestPadded / channels;
+  }
+
   void operator()(int64_t first, int64_t count, const Panel& panel) const {
     const SlidingAxis& height = geometry.height;
     const int64_t width = geometry.width.output;
+    const int64_t line_size = geometry.width.input * channels;
+    const int64_t stride = geometry.width.stride;
+    const bool pads_lines = PadsLines();
+    uint8_t padded[kLongestPadded + kPanelSlack];
+    if (pads_lines) std::ranges::fill(padded, panel.zero());
     for (int64_t row = 0; row < count;) {
-      const int64_t line = (first + row) / width;
+      const int64_t image = (first + row) / width / height.output;
+      const int64_t line = (first + row) / width % height.output;
       const int64_t start = (first + row) % width;
       const Interval pixels = {start, std::min(width, start + count - row)};
       for (int64_t tap = 0; tap < height.taps; ++tap) {
-        const int64_t at = height.InputAt(line % height.output, tap);
+        const int64_t at = height.InputAt(line, tap);
         const int64_t length = geometry.width.taps * depth;
         if (at < 0 || at >= height.input) {
           panel.Copy(row, pixels.size(), tap * length, length, nullptr, 0, nullptr);
+          continue;
+        }
+        const uint8_t* input = x + (image * height.input + at) * line_size;
+        if (pads_lines) {
+          std::copy_n(input, line_size, padded + geometry.width.before * channels);
+          panel.Copy(row, pixels.size(), tap * length, length, padded + start * stride * channels,
+                     stride * channels, std::end(padded));
         } else {
-          const int64_t input_line = line / height.output * height.input + at;
-          CopyLine(x + input_line * geometry.width.input * channels, pixels, panel, row - start,
-                   tap * length);
+          CopyLine(input, pixels, panel, row - start, tap * length);
         }
       }
       row += pixels.size();

@@ -16,6 +16,8 @@ class Panel {
   Panel(const ByteProductLoops& loops, ByteCoding coding, std::byte* data, int64_t stride)
       : loops_(loops), coding_(coding), data_(data), stride_(stride) {}
 
+  uint8_t zero() const { return static_cast<uint8_t>(coding_.zero); }  // As the input stores it.
+
   // Sets `length` elements from `column` on, in `count` rows from `row` on. A null `from` gives
   // padding. Each row must be filled from left to right. Bytes up to `readable_end` may be read.
   void Copy(int64_t row, int64_t count, int64_t column, int64_t length, const uint8_t* from,
