@@ -13,9 +13,9 @@ namespace {
 
 // Reads an option with `accessor`, and names it if it is of the wrong kind.
 template <typename T, typename Accessor>
-T Read(const Layer& layer, std::string_view key, Object fallback, Accessor accessor) {
+T Read(const Layer& layer, std::string_view key, const Object& fallback, Accessor accessor) {
   try {
-    return (layer.Option(key).Or(std::move(fallback)).*accessor)();
+    return (layer.Option(key).Or(fallback).*accessor)();
   } catch (const Error&) {
     RethrowWithContext(key);
   }
