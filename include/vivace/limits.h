@@ -19,7 +19,8 @@ struct Limits {
   int64_t max_iterations;
   // Levels of whatever a file nests: JSON values, layers, calls of functions. 200.
   int64_t max_nesting;
-  // Layers or ops in a model, once every call of a function is written out. A million.
+  // Layers or ops in a model, once every call of a function is written out; and the nodes of a
+  // graph that they become. A million.
   int64_t max_nodes;
 };
 

@@ -19,7 +19,8 @@ class Limits(NamedTuple):
     max_nesting : int
         Levels of whatever a file nests: JSON values, layers, calls of functions.
     max_nodes : int
-        Layers or ops in a model, once every call of a function is written out.
+        Layers or ops in a model, once every call of a function is written out; and the nodes of
+        a graph that they become.
     """
 
     max_memory: int
