@@ -9,12 +9,12 @@
 #include <benchmark/benchmark.h>
 
 #include "base/memory.h"
-#include "kernels/activator.h"
-#include "kernels/batched_product.h"
-#include "kernels/elementwise.h"
-#include "kernels/packed_matrix.h"
-#include "kernels/recurrent.h"
-#include "kernels/reduction.h"
+#include "kernels/elementwise/activator.h"
+#include "kernels/elementwise/elementwise.h"
+#include "kernels/elementwise/reduction.h"
+#include "kernels/matmul/batched_gemm.h"
+#include "kernels/matmul/packed_matrix.h"
+#include "kernels/recurrent/recurrent.h"
 
 namespace vivace {
 namespace {
@@ -67,7 +67,7 @@ BENCHMARK(Dense)
 // The scores of self-attention.
 void Attention(benchmark::State& state) {
   const int64_t heads = state.range(0), tokens = state.range(1), width = state.range(2);
-  const BatchedProduct product({heads, tokens, width, tokens, false, true});
+  const BatchedGemm product({heads, tokens, width, tokens, false, true});
   const Buffer x = Random(heads * tokens * width), y = Random(heads * tokens * tokens);
   const Buffer scratch(product.ScratchBytes(1));
   for (auto _ : state) product.Run(x.as<float>(), x.as<float>(), y.as<float>(), scratch.data(), 1);

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/cpu_quota.h"
-#include "base/seat.h"
+#include "base/worker_slot.h"
 #include "vivace/watch.h"
 
 namespace vivace {
@@ -35,7 +35,7 @@ struct alignas(kAlignment) Job {
   Task run;
   int64_t tasks;
   int threads;
-  Seat* seats = nullptr;
+  WorkerSlot* slots = nullptr;
   uint64_t float_mode = FloatMode();
   std::atomic<bool> failed = false;
   std::exception_ptr failure = nullptr;
@@ -43,8 +43,8 @@ struct alignas(kAlignment) Job {
   void Work(int worker) noexcept {
     try {
       for (int i = 0; i < threads; ++i) {
-        Seat& seat = seats[worker + i - (worker + i < threads ? 0 : threads)];
-        for (int64_t task = seat.TakeTask(i == 0); task >= 0; task = seat.TakeTask(i == 0)) {
+        WorkerSlot& slot = slots[worker + i - (worker + i < threads ? 0 : threads)];
+        for (int64_t task = slot.TakeTask(i == 0); task >= 0; task = slot.TakeTask(i == 0)) {
           if (failed.load(std::memory_order_relaxed)) return;
           run(task, worker);
           Watch::Check();
@@ -56,7 +56,7 @@ struct alignas(kAlignment) Job {
   }
 };
 
-// Each thread keeps its seat, so that from step to step it gets the same part of a tensor, or of
+// Each thread keeps its slot, so that from step to step it gets the same part of a tensor, or of
 // the weights, which its cache still holds. The caller has the first.
 //
 // Never destroyed: its threads are detached, and may outlive static destructors.
@@ -67,17 +67,17 @@ class Pool {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     StartWorkers(job.threads - 1);
     job.threads = std::min(job.threads, workers_ + 1);
-    job.seats = seats_.data();
+    job.slots = slots_.data();
     for (int i = 0; i < job.threads; ++i) {
-      seats_[i].SetTasks(job.tasks * i / job.threads, job.tasks * (i + 1) / job.threads);
+      slots_[i].SetTasks(job.tasks * i / job.threads, job.tasks * (i + 1) / job.threads);
     }
     uint32_t sleepers = 0;
     for (int i = 1; i < job.threads; ++i) {
-      if (seats_[i].Offer(&job)) sleepers |= Seat::Bell::ToneOf(i);
+      if (slots_[i].Offer(&job)) sleepers |= WorkerSlot::Futex::BitOf(i);
     }
-    if (sleepers != 0) bell_.Ring(sleepers);
+    if (sleepers != 0) futex_.WakeUp(sleepers);
     job.Work(0);
-    for (int i = 1; i < job.threads; ++i) seats_[i].Close();
+    for (int i = 1; i < job.threads; ++i) slots_[i].Close();
     busy_.store(false, std::memory_order_release);
     return true;
   }
@@ -102,20 +102,20 @@ class Pool {
 
   [[noreturn]] void Serve(int worker) {
     pthread_setname_np(pthread_self(), "vivace");
-    Seat& seat = seats_[worker];
+    WorkerSlot& slot = slots_[worker];
     while (true) {
-      Job& job = *static_cast<Job*>(seat.AwaitJob(bell_, Seat::Bell::ToneOf(worker)));
+      Job& job = *static_cast<Job*>(slot.AwaitJob(futex_, WorkerSlot::Futex::BitOf(worker)));
       SetFloatMode(job.float_mode);
       job.Work(worker);
-      seat.Leave();
+      slot.Leave();
     }
   }
 
-  Seat::Bell bell_;
+  WorkerSlot::Futex futex_;
   std::atomic<bool> busy_ = false;
   int workers_ = 0;
   int capacity_ = UsableCpus() - 1;
-  std::vector<Seat> seats_ = std::vector<Seat>(capacity_ + 1);
+  std::vector<WorkerSlot> slots_ = std::vector<WorkerSlot>(capacity_ + 1);
 };
 
 std::atomic<Pool*> shared_pool = nullptr;
@@ -133,7 +133,7 @@ Pool& SharedPool() {
 }  // namespace
 
 void ParallelFor(int threads, int64_t tasks, Task run) {
-  if (threads > 1 && tasks > 1 && tasks <= Seat::kMostTasks) {
+  if (threads > 1 && tasks > 1 && tasks <= WorkerSlot::kMostTasks) {
     Job job{run, tasks, static_cast<int>(std::min<int64_t>(threads, tasks))};
     if (SharedPool().TryRun(job)) {
       if (job.failure) std::rethrow_exception(job.failure);

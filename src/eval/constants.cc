@@ -6,8 +6,8 @@
 #include "eval/interpreter.h"
 #include "graph/evaluate.h"
 #include "graph/leaves.h"
-#include "kernels/elementwise.h"
-#include "ops/layout.h"
+#include "kernels/elementwise/elementwise.h"
+#include "ops/array/layout.h"
 
 namespace vivace {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "base/thread_pool.h"
-#include "kernels/geometry.h"
+#include "kernels/conv/geometry.h"
 #include "kernels/sharing.h"
 
 namespace vivace {

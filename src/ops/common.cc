@@ -1,6 +1,6 @@
 #include "ops/common.h"
 
-#include "ops/unary.h"
+#include "ops/math/unary.h"
 
 namespace vivace {
 

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "ops/prelu.h"
-#include "ops/shape.h"
-#include "ops/unary.h"
+#include "ops/array/shape.h"
+#include "ops/math/unary.h"
+#include "ops/nn/prelu.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 

@@ -4,9 +4,9 @@
 
 #include "graph/builder.h"
 #include "graph/infer.h"
-#include "ops/layout.h"
-#include "ops/matmul.h"
-#include "ops/slice.h"
+#include "ops/array/layout.h"
+#include "ops/array/slice.h"
+#include "ops/math/matmul.h"
 #include "passes/match.h"
 
 namespace vivace {

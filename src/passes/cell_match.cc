@@ -1,8 +1,8 @@
 #include "passes/cell_match.h"
 
-#include "ops/layout.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/array/layout.h"
+#include "ops/array/slice.h"
+#include "ops/math/unary.h"
 #include "passes/affine.h"
 #include "passes/match.h"
 

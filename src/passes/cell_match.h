@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ops/recurrent.h"
+#include "ops/nn/recurrent.h"
 #include "passes/loop_body.h"
 
 namespace vivace {

@@ -1,7 +1,7 @@
-#include "ops/attention.h"
-#include "ops/layout.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
+#include "ops/array/layout.h"
+#include "ops/fused/attention.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/normalize.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <optional>
 
-#include "ops/convolution.h"
-#include "ops/layout.h"
-#include "ops/pooling.h"
-#include "ops/separable.h"
-#include "ops/unary.h"
+#include "ops/array/layout.h"
+#include "ops/fused/separable.h"
+#include "ops/math/unary.h"
+#include "ops/nn/convolution.h"
+#include "ops/nn/pooling.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "ops/normalize.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
+#include "ops/nn/normalize.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 

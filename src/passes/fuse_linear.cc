@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "ops/convolution.h"
-#include "ops/layout.h"
-#include "ops/matmul.h"
-#include "ops/shape.h"
-#include "ops/unary.h"
+#include "ops/array/layout.h"
+#include "ops/array/shape.h"
+#include "ops/math/matmul.h"
+#include "ops/math/unary.h"
+#include "ops/nn/convolution.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "graph/leaves.h"
-#include "ops/gather.h"
-#include "ops/recurrent.h"
-#include "ops/slice.h"
+#include "ops/array/gather.h"
+#include "ops/array/slice.h"
+#include "ops/nn/recurrent.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 

@@ -1,8 +1,8 @@
 #include "passes/loop_body.h"
 
 #include "graph/leaves.h"
-#include "ops/gather.h"
-#include "ops/unary.h"
+#include "ops/array/gather.h"
+#include "ops/math/unary.h"
 #include "passes/match.h"
 #include "passes/rewrite.h"
 

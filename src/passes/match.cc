@@ -5,9 +5,9 @@
 #include "base/convert.h"
 #include "eval/constants.h"
 #include "graph/builder.h"
-#include "ops/convolution.h"
-#include "ops/layout.h"
-#include "ops/shape.h"
+#include "ops/array/layout.h"
+#include "ops/array/shape.h"
+#include "ops/nn/convolution.h"
 
 namespace vivace {
 

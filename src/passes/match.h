@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "graph/graph.h"
-#include "ops/binary.h"
+#include "ops/math/binary.h"
 
 namespace vivace {
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "kernels/quantized/elementwise.h"
-#include "ops/layout.h"
-#include "ops/pooling.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
-#include "ops/shape.h"
+#include "ops/array/layout.h"
+#include "ops/array/shape.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/pooling.h"
+#include "ops/quantized/quantize.h"
 #include "passes/match.h"
 #include "passes/quantized_match.h"
 #include "passes/rules.h"

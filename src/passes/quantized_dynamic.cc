@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "kernels/quantized/dynamic.h"
-#include "ops/convolution.h"
-#include "ops/dynamic_dense.h"
-#include "ops/layout.h"
-#include "ops/shape.h"
+#include "ops/array/layout.h"
+#include "ops/array/shape.h"
+#include "ops/nn/convolution.h"
+#include "ops/quantized/dynamic_dense.h"
 #include "passes/match.h"
 #include "passes/quantized_match.h"
 #include "passes/rules.h"
@@ -14,8 +14,8 @@ namespace {
 
 // Rounding a row, and scaling its sums, pay only if it meets enough weights.
 bool IsWorthRounding(int64_t depth, int64_t outputs) {
-  return DynamicProduct::kBeatsFloat && std::min(depth, outputs) >= 64 &&
-         depth <= DynamicProduct::kMostDepth;
+  return DynamicGemm::kBeatsFloat && std::min(depth, outputs) >= 64 &&
+         depth <= DynamicGemm::kMostDepth;
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/array/layout.h"
 #include "ops/common.h"
-#include "ops/layout.h"
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 
 namespace vivace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ops/quantized.h"
+#include "ops/quantized/integer.h"
 #include "passes/rewrite.h"
 
 namespace vivace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "eval/constants.h"
-#include "ops/quantize.h"
-#include "ops/shape.h"
+#include "ops/array/shape.h"
+#include "ops/quantized/quantize.h"
 #include "passes/quantized_match.h"
 #include "passes/rules.h"
 

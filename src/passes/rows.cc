@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "graph/infer.h"
-#include "ops/layout.h"
-#include "ops/shape.h"
+#include "ops/array/layout.h"
+#include "ops/array/shape.h"
 
 namespace vivace {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "graph/infer.h"
-#include "ops/gather.h"
-#include "ops/layout.h"
-#include "ops/recurrent.h"
-#include "ops/slice.h"
+#include "ops/array/gather.h"
+#include "ops/array/layout.h"
+#include "ops/array/slice.h"
+#include "ops/nn/recurrent.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 

@@ -1,7 +1,7 @@
-#include "ops/layout.h"
-#include "ops/shape.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/array/layout.h"
+#include "ops/array/shape.h"
+#include "ops/array/slice.h"
+#include "ops/math/unary.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 

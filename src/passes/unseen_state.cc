@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "ops/effects.h"
+#include "ops/control/effects.h"
 
 namespace vivace {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "base/convert.h"
 #include "base/visit.h"
-#include "ops/gather.h"
-#include "ops/recurrent.h"
-#include "ops/unary.h"
+#include "ops/array/gather.h"
+#include "ops/math/unary.h"
+#include "ops/nn/recurrent.h"
 
 namespace vivace {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "graph/frame.h"
 #include "graph/graph.h"
-#include "kernels/product_loops.h"
+#include "kernels/matmul/gemm_loops.h"
 
 namespace vivace {
 

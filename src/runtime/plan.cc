@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/memory.h"
-#include "ops/control.h"
+#include "ops/control/control.h"
 
 namespace vivace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/recurrent.h"
+#include "ops/nn/recurrent.h"
 #include "runtime/inputs.h"
 #include "runtime/pieces.h"
 #include "vivace/watch.h"

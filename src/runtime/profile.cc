@@ -6,11 +6,11 @@
 #include <deque>
 
 #include "base/convert.h"
-#include "ops/convolution.h"
-#include "ops/dynamic_dense.h"
-#include "ops/quantized.h"
-#include "ops/recurrent.h"
-#include "ops/separable.h"
+#include "ops/fused/separable.h"
+#include "ops/nn/convolution.h"
+#include "ops/nn/recurrent.h"
+#include "ops/quantized/dynamic_dense.h"
+#include "ops/quantized/integer.h"
 #include "runtime/stream.h"
 
 namespace vivace {

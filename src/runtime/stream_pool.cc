@@ -27,7 +27,7 @@ StreamPool::StreamPool(const Engine& engine)
 }
 
 StreamPool::~StreamPool() {
-  for (const Shelf& shelf : shelves_) delete shelf.stream.load();
+  for (const Entry& entry : free_list_) delete entry.stream.load();
 }
 
 Stream* StreamPool::Take() {
@@ -35,12 +35,12 @@ Stream* StreamPool::Take() {
     turn_.lock();
     return only_stream_.get();
   }
-  // Other threads' shelves come next, so that threads which come and go leave no streams behind.
+  // Other threads' entries come next, so that threads which come and go leave no streams behind.
   const size_t own = ThreadNumber();
-  for (size_t i = 0; i < kShelves; ++i) {
-    std::atomic<Stream*>& shelf = shelves_[(own + i) % kShelves].stream;
-    if (shelf.load(std::memory_order_relaxed) == nullptr) continue;
-    if (Stream* stream = shelf.exchange(nullptr, std::memory_order_acquire)) return stream;
+  for (size_t i = 0; i < kEntries; ++i) {
+    std::atomic<Stream*>& entry = free_list_[(own + i) % kEntries].stream;
+    if (entry.load(std::memory_order_relaxed) == nullptr) continue;
+    if (Stream* stream = entry.exchange(nullptr, std::memory_order_acquire)) return stream;
   }
   return new Stream(engine_, Stream::kLent);
 }
@@ -48,9 +48,9 @@ Stream* StreamPool::Take() {
 void StreamPool::Return(Stream* stream) noexcept {
   if (takes_turns_) return turn_.unlock();
   const size_t own = ThreadNumber();
-  for (size_t i = 0; i < kShelves; ++i) {
+  for (size_t i = 0; i < kEntries; ++i) {
     Stream* empty = nullptr;
-    if (shelves_[(own + i) % kShelves].stream.compare_exchange_strong(empty, stream)) return;
+    if (free_list_[(own + i) % kEntries].stream.compare_exchange_strong(empty, stream)) return;
   }
   delete stream;
 }

@@ -12,9 +12,9 @@ namespace vivace {
 class Engine;
 class Stream;
 
-// Lends streams to a model's own calls. Each thread has a shelf of its own, so lending takes no
-// lock and shares no cache line. A model with state has a single stream instead, and callers take
-// turns.
+// Lends streams to a model's own calls. Each thread has an entry of its own in a free list, so
+// lending takes no lock and shares no cache line. A model with state has a single stream instead,
+// and callers take turns.
 class StreamPool {
  public:
   explicit StreamPool(const Engine& engine);
@@ -38,8 +38,8 @@ class StreamPool {
   };
 
  private:
-  static constexpr size_t kShelves = 128;
-  struct alignas(kAlignment) Shelf {
+  static constexpr size_t kEntries = 128;
+  struct alignas(kAlignment) Entry {
     std::atomic<Stream*> stream = nullptr;  // Owned.
   };
 
@@ -50,7 +50,7 @@ class StreamPool {
   bool takes_turns_;
   std::mutex turn_;
   std::unique_ptr<Stream> only_stream_;
-  std::array<Shelf, kShelves> shelves_;
+  std::array<Entry, kEntries> free_list_;
 };
 
 }  // namespace vivace

@@ -1,6 +1,6 @@
 #include "base/activation.h"
 
-#include "kernels/activator.h"
+#include "kernels/elementwise/activator.h"
 #include "kernels/harness.h"
 
 namespace vivace {

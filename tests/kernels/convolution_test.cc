@@ -1,11 +1,11 @@
-#include "kernels/convolution.h"
+#include "kernels/conv/convolution.h"
 
 #include <functional>
 #include <string>
 
+#include "kernels/conv/pooling.h"
+#include "kernels/conv/separable.h"
 #include "kernels/harness.h"
-#include "kernels/pooling.h"
-#include "kernels/separable.h"
 
 namespace vivace {
 namespace {
@@ -125,12 +125,12 @@ class ConvolutionTest : public KernelTest {
 };
 ON_EVERY_ISA(ConvolutionTest);
 
-TEST_P(ConvolutionTest, PatchesServeAnyWindow) {
+TEST_P(ConvolutionTest, Im2colServesAnyWindow) {
   for (const Geometry& geometry : kGeometries) {
-    Check(MakePatchConvolution, geometry, 1, 1);
-    Check(MakePatchConvolution, geometry, 3, 17);
-    Check(MakePatchConvolution, geometry, 33, 50);
-    Check(MakePatchConvolution, geometry, 15, 21, 3);
+    Check(MakeIm2colConvolution, geometry, 1, 1);
+    Check(MakeIm2colConvolution, geometry, 3, 17);
+    Check(MakeIm2colConvolution, geometry, 33, 50);
+    Check(MakeIm2colConvolution, geometry, 15, 21, 3);
   }
 }
 
@@ -185,13 +185,13 @@ TEST_P(ConvolutionTest, TransposedServesAnyWindow) {
 
 TEST_P(ConvolutionTest, LargeImagesAreSharedBetweenThreads) {
   const Geometry geometry = Plane(1, {45, 3, 1, 1, 1, 1}, {50, 3, 1, 1, 1, 1});
-  Check(MakePatchConvolution, geometry, 10, 20);
+  Check(MakeIm2colConvolution, geometry, 10, 20);
   Check(MakeDepthwiseConvolution, geometry, 40, 40, 40);
   Check(MakeTransposedConvolution, geometry, 10, 12);
   Check(MakeWinogradConvolution, geometry, 10, 20);
   Check(MakeDirectConvolution, geometry, 10, 20);
   Check(MakeWinogradConvolution, Plane(1, {9, 3}, {9, 3}), 100, 130);
-  Check(MakePatchConvolution, Plane(1, {7, 3}, {7, 3}), 100, 130);
+  Check(MakeIm2colConvolution, Plane(1, {7, 3}, {7, 3}), 100, 130);
 }
 
 TEST_P(ConvolutionTest, BandsGiveWhatTheirStagesGiveInTurn) {

@@ -1,6 +1,6 @@
-#include "kernels/map.h"
+#include "kernels/elementwise/map.h"
 
-#include "kernels/elementwise.h"
+#include "kernels/elementwise/elementwise.h"
 #include "kernels/harness.h"
 
 namespace vivace {

@@ -129,8 +129,8 @@ TEST_P(QuantizedConvolutionTest, NeverSaturatesAProduct) {
   const std::vector<uint8_t> weights(kDepth, 0);
   const float scale = 100.0F / (255.0F * 255 * kDepth);
   const float offset = 0;
-  const QuantizedProduct product({weights.data(), {false, 255}, &scale, &offset}, kDepth, 1, {},
-                                 ByteRange::Full(true), isa());
+  const QuantizedGemm product({weights.data(), {false, 255}, &scale, &offset}, kDepth, 1, {},
+                              ByteRange::Full(true), isa());
   int8_t y = 0;
   product.Run(x.data(), 1, reinterpret_cast<uint8_t*>(&y), Buffer(product.ScratchBytes(1)).data());
   EXPECT_EQ(y, -100);

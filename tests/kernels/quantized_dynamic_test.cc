@@ -6,7 +6,7 @@
 namespace vivace {
 namespace {
 
-class DynamicProductTest : public KernelTest {
+class DynamicGemmTest : public KernelTest {
  protected:
   void Check(const Floats& x, const Guarded<int8_t>& weights, int64_t depth,
              const Activation& activation, double tolerance) {
@@ -26,8 +26,8 @@ class DynamicProductTest : public KernelTest {
       sum = std::isfinite(sum) ? sum * scales[i % columns] : kNan;
       expected.push_back(activation(sum + (adds ? bias[i % columns] + residual[i] : 0)));
     }
-    const DynamicProduct product(weights.data(), depth, columns, scales.data(),
-                                 adds ? bias.data() : nullptr, activation, isa());
+    const DynamicGemm product(weights.data(), depth, columns, scales.data(),
+                              adds ? bias.data() : nullptr, activation, isa());
     const auto run = [&](int threads) {
       Floats y(rows * columns);
       product.Run(x.data(), rows, adds ? residual.data() : nullptr, y.data(),
@@ -45,12 +45,12 @@ class DynamicProductTest : public KernelTest {
     return weights;
   }
 };
-ON_EVERY_ISA(DynamicProductTest);
+ON_EVERY_ISA(DynamicGemmTest);
 
 // Half a step of 16 bits is 1.5e-5 of the largest input.
 constexpr double kRounding = 3e-5;
 
-TEST_P(DynamicProductTest, MatchesAPlainLoop) {
+TEST_P(DynamicGemmTest, MatchesAPlainLoop) {
   for (const int rows : {0, 1, 2, 5, 6, 15}) {
     for (const int depth : {1, 2, 31, 32, 65}) {
       for (const int columns : {1, 8, 17, 64, 75}) {
@@ -63,8 +63,8 @@ TEST_P(DynamicProductTest, MatchesAPlainLoop) {
   Check(Random(700), RandomWeights(555 * 700), 700, {}, kRounding);
 }
 
-TEST_P(DynamicProductTest, TheDeepestSumsDoNotOverflow) {
-  constexpr int64_t kDepth = DynamicProduct::kMostDepth;
+TEST_P(DynamicGemmTest, TheDeepestSumsDoNotOverflow) {
+  constexpr int64_t kDepth = DynamicGemm::kMostDepth;
   const Floats x(kDepth);
   const Guarded<int8_t> weights(2 * kDepth);
   std::ranges::fill(x, 3);
@@ -72,7 +72,7 @@ TEST_P(DynamicProductTest, TheDeepestSumsDoNotOverflow) {
   Check(x, weights, kDepth, {}, 1e-6);
 }
 
-TEST_P(DynamicProductTest, EachRowHasItsOwnScale) {
+TEST_P(DynamicGemmTest, EachRowHasItsOwnScale) {
   for (const float special : {kNan, kInf, 0.0F, 1e-42F, 1e30F}) {
     const Floats x = Random(3 * 20);
     std::fill_n(x.data() + 20, 20, special);

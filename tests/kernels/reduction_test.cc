@@ -1,4 +1,4 @@
-#include "kernels/reduction.h"
+#include "kernels/elementwise/reduction.h"
 
 #include "kernels/harness.h"
 

@@ -1,4 +1,4 @@
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // Replays the cases that fixtures/make_string_ops.py recorded from TensorFlow.
 
-#include "ops/strings.h"
+#include "ops/text/strings.h"
 
 #include <map>
 
@@ -12,14 +12,14 @@
 #include "formats/json.h"
 #include "graph/builder.h"
 #include "graph/verifier.h"
-#include "ops/bins.h"
-#include "ops/hashing.h"
-#include "ops/lookup.h"
-#include "ops/slice.h"
-#include "ops/strings_convert.h"
-#include "ops/strings_join.h"
-#include "ops/strings_split.h"
-#include "ops/unicode.h"
+#include "ops/array/lookup.h"
+#include "ops/array/slice.h"
+#include "ops/math/bins.h"
+#include "ops/text/convert.h"
+#include "ops/text/hashing.h"
+#include "ops/text/join.h"
+#include "ops/text/split.h"
+#include "ops/text/unicode.h"
 #include "support/errors.h"
 #include "text/encoding.h"
 

@@ -1,8 +1,8 @@
-#include "ops/binary.h"
-#include "ops/layout.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/slice.h"
+#include "ops/array/layout.h"
+#include "ops/array/slice.h"
+#include "ops/math/binary.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/normalize.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 

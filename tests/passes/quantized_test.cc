@@ -1,14 +1,14 @@
 #include <random>
 
 #include "kernels/quantized/dynamic.h"
-#include "ops/binary.h"
-#include "ops/convolution.h"
-#include "ops/layout.h"
-#include "ops/pooling.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
-#include "ops/resize.h"
-#include "ops/shape.h"
+#include "ops/array/layout.h"
+#include "ops/array/shape.h"
+#include "ops/math/binary.h"
+#include "ops/math/reduce.h"
+#include "ops/media/resize.h"
+#include "ops/nn/convolution.h"
+#include "ops/nn/pooling.h"
+#include "ops/quantized/quantize.h"
 #include "passes/optimize.h"
 #include "support/errors.h"
 #include "support/graphs.h"
@@ -151,9 +151,8 @@ TEST(DynamicRangeWeights, StayBytesOnlyIfTheOpMayRoundItsInput) {
     }
     twins.Run({x});
   };
-  check({70, 70}, DequantizeDynamic, DynamicProduct::kBeatsFloat ? "DynamicDense" : "Dense");
-  check({1, 70, 70}, DequantizeDynamic,
-        DynamicProduct::kBeatsFloat ? "DynamicDense" : "Convolution");
+  check({70, 70}, DequantizeDynamic, DynamicGemm::kBeatsFloat ? "DynamicDense" : "Dense");
+  check({1, 70, 70}, DequantizeDynamic, DynamicGemm::kBeatsFloat ? "DynamicDense" : "Convolution");
   check({70, 70}, Dequantize, "Dense");
   check({8, 8}, DequantizeDynamic, "Dense");
 }

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "base/convert.h"
-#include "ops/binary.h"
-#include "ops/control.h"
+#include "ops/control/control.h"
+#include "ops/math/binary.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 #include "vivace/model.h"

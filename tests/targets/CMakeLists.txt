@@ -10,8 +10,8 @@ add_compile_options("SHELL:-idirafter /usr/include")
 add_library(deps::highway INTERFACE IMPORTED GLOBAL)
 include_directories(${root}/include ${root}/src ${root}/tests)
 
-file(GLOB sources CONFIGURE_DEPENDS ${root}/src/base/*.cc ${root}/src/kernels/*.cc
-     ${root}/src/kernels/quantized/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/base/*.cc ${root}/src/kernels/*.cc)
+list(FILTER sources EXCLUDE REGEX "/kernels/simd/")
 add_library(vivace_engine STATIC ${sources} ${root}/cmake/fmt_functions.cc)
 add_subdirectory(${root}/src/kernels/simd simd)
 

@@ -3,10 +3,10 @@
 #include "graph/builder.h"
 #include "import/keras/function_table.h"
 #include "import/keras/layers/custom.h"
-#include "ops/binary.h"
-#include "ops/normalize.h"
-#include "ops/reduce.h"
-#include "ops/unary.h"
+#include "ops/math/binary.h"
+#include "ops/math/reduce.h"
+#include "ops/math/unary.h"
+#include "ops/nn/normalize.h"
 
 namespace vivace::keras {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 #include "import/keras/layer_table.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::keras {
 namespace {

@@ -9,7 +9,7 @@
 #include "import/keras/network.h"
 #include "import/keras/parts.h"
 #include "import/keras/weights.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
 
 namespace vivace {
 namespace keras {

@@ -6,7 +6,7 @@
 #include "import/keras/activation.h"
 #include "import/keras/layer_table.h"
 #include "import/keras/parts.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::keras {
 namespace {

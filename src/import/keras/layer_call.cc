@@ -3,7 +3,7 @@
 #include "graph/builder.h"
 #include "import/keras/layer.h"
 #include "import/keras/layer_table.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::keras {
 

@@ -11,7 +11,7 @@
 #include "base/function_ref.h"
 #include "formats/json.h"
 #include "graph/graph.h"
-#include "ops/shape.h"
+#include "ops/array/shape.h"
 
 namespace vivace::keras {
 

@@ -4,8 +4,8 @@
 #include "base/convert.h"
 #include "graph/builder.h"
 #include "import/keras/object.h"
-#include "ops/layout.h"
-#include "ops/unary.h"
+#include "ops/array/layout.h"
+#include "ops/math/unary.h"
 
 namespace vivace::keras {
 namespace {

@@ -3,13 +3,13 @@
 #include <cfloat>
 
 #include "graph/builder.h"
-#include "ops/binary.h"
-#include "ops/gather.h"
-#include "ops/layout.h"
-#include "ops/reduce.h"
-#include "ops/sequence.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/array/gather.h"
+#include "ops/array/layout.h"
+#include "ops/array/sequence.h"
+#include "ops/array/slice.h"
+#include "ops/math/binary.h"
+#include "ops/math/reduce.h"
+#include "ops/math/unary.h"
 
 namespace vivace::keras {
 

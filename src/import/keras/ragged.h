@@ -1,7 +1,7 @@
 #pragma once
 
 #include "import/keras/object.h"
-#include "ops/reduce.h"
+#include "ops/math/reduce.h"
 
 namespace vivace::keras {
 

@@ -4,9 +4,9 @@
 
 #include "base/convert.h"
 #include "formats/tensor_proto.h"
+#include "ops/array/shape.h"
 #include "ops/common.h"
-#include "ops/shape.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::tensorflow {
 namespace {

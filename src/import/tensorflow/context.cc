@@ -6,8 +6,8 @@
 #include "base/limits.h"
 #include "eval/constants.h"
 #include "graph/builder.h"
-#include "ops/effects.h"
-#include "ops/slice.h"
+#include "ops/array/slice.h"
+#include "ops/control/effects.h"
 
 namespace vivace::tensorflow {
 

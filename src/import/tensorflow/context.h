@@ -11,7 +11,7 @@
 #include "import/tensorflow/graph_def.h"
 #include "import/tensorflow/item.h"
 #include "import/tensorflow/store.h"
-#include "ops/lookup.h"
+#include "ops/array/lookup.h"
 
 namespace vivace::tensorflow {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/convert.h"
-#include "ops/binary.h"
 #include "ops/common.h"
-#include "ops/control.h"
-#include "ops/effects.h"
-#include "ops/unary.h"
+#include "ops/control/control.h"
+#include "ops/control/effects.h"
+#include "ops/math/binary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::tensorflow {
 namespace {

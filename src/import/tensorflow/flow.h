@@ -7,8 +7,8 @@
 
 namespace vivace::tensorflow {
 
-// The loops and branches of ops/control.h, over items. Only tensors are carried: a variable or a
-// table must come out as it went in, and a result that is refused leaves the others standing.
+// The loops and branches of ops/control/control.h, over items. Only tensors are carried: a variable
+// or a table must come out as it went in, and a result that is refused leaves the others standing.
 
 Items LoopOver(Items initial, const std::function<Item(const Items&)>& condition,
                const std::function<Items(const Items&)>& body, Context& context);

@@ -4,7 +4,7 @@
 
 #include "graph/builder.h"
 #include "import/tensorflow/scope.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::tensorflow {
 namespace {

@@ -26,7 +26,7 @@ Module ImportGraphDef(const Blob& file, const std::vector<std::string>& outputs)
 Module ImportTensorFlow(Source source, bool any_shapes);
 
 // Adds one op, given as an encoded NodeDef, to the current Builder, and returns its outputs. For
-// the ops that a TensorFlow Lite file borrows. A tensor list is as in ops/list.h. Throws
+// the ops that a TensorFlow Lite file borrows. A tensor list is as in ops/control/list.h. Throws
 // UnsupportedError or InputError.
 Values ImportTensorFlowOp(std::string_view node_def, const Values& inputs);
 bool IsTensorFlowOp(std::string_view name);

@@ -2,7 +2,7 @@
 
 #include "graph/builder.h"
 #include "import/tensorflow/scope.h"
-#include "ops/strings.h"
+#include "ops/text/strings.h"
 
 namespace vivace::tensorflow {
 namespace {

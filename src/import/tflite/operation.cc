@@ -7,10 +7,10 @@
 #include "graph/builder.h"
 #include "graph/infer.h"
 #include "import/tflite/constant.h"
-#include "ops/binary.h"
-#include "ops/layout.h"
-#include "ops/quantize.h"
-#include "ops/slice.h"
+#include "ops/array/layout.h"
+#include "ops/array/slice.h"
+#include "ops/math/binary.h"
+#include "ops/quantized/quantize.h"
 
 namespace vivace::tflite {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/activation.h"
 #include "import/tflite/model_generated.h"
 #include "import/tflite/scope.h"
-#include "ops/shape.h"
+#include "ops/array/shape.h"
 
 namespace vivace::tflite {
 

@@ -4,7 +4,7 @@
 #include "eval/constants.h"
 #include "graph/builder.h"
 #include "import/tflite/constant.h"
-#include "ops/effects.h"
+#include "ops/control/effects.h"
 
 namespace vivace::tflite {
 namespace {

@@ -9,7 +9,7 @@
 #include "graph/graph.h"
 #include "graph/state.h"
 #include "import/tflite/file.h"
-#include "ops/lookup.h"
+#include "ops/array/lookup.h"
 
 namespace vivace::tflite {
 

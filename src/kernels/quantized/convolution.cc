@@ -6,7 +6,7 @@ namespace vivace {
 namespace {
 
 // Copies the patches of one group of an input into the rows of a panel.
-struct Patches {
+struct Im2col {
   const Geometry& geometry;
   const uint8_t* x;  // The group's first channel.
   const uint8_t* x_end;
@@ -115,7 +115,7 @@ void QuantizedConvolution::Run(const Geometry& geometry, const uint8_t* x, uint8
   const int64_t columns = groups_[0].columns();
   const uint8_t* x_end = x + geometry.input_pixels() * channels;
   for (int64_t group = 0; group < groups; ++group) {
-    const Patches patches = {geometry, x + group * depth_, x_end, channels, depth_};
+    const Im2col patches = {geometry, x + group * depth_, x_end, channels, depth_};
     groups_[group].Run(patches, pixels, y + group * columns, groups * columns, scratch, threads);
   }
 }

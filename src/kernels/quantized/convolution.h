@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/memory.h"
-#include "kernels/geometry.h"
+#include "kernels/conv/geometry.h"
 #include "kernels/quantized/depthwise_loops.h"
-#include "kernels/quantized/product.h"
+#include "kernels/quantized/gemm.h"
 
 namespace vivace {
 
@@ -39,7 +39,7 @@ class QuantizedConvolution {
 
  private:
   int64_t depth_;
-  std::vector<QuantizedProduct> groups_;
+  std::vector<QuantizedGemm> groups_;
 };
 
 // A filter in which each output channel reads one input channel.

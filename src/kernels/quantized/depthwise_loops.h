@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "kernels/geometry.h"
+#include "kernels/conv/geometry.h"
 #include "kernels/quantized/bytes.h"
-#include "kernels/quantized/product_loops.h"
+#include "kernels/quantized/gemm_loops.h"
 
 namespace vivace {
 

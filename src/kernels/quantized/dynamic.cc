@@ -26,9 +26,8 @@ int32_t SumOfMagnitudes(const int8_t* values, int64_t count) {
 
 }  // namespace
 
-DynamicProduct::DynamicProduct(const int8_t* weights, int64_t depth, int64_t columns,
-                               const float* scales, const float* bias, const Activation& activation,
-                               Isa isa)
+DynamicGemm::DynamicGemm(const int8_t* weights, int64_t depth, int64_t columns, const float* scales,
+                         const float* bias, const Activation& activation, Isa isa)
     : loops_(&ByteLoopsFor<DynamicLoops>(isa)),
       epilogue_(activation, isa),
       depth_(depth),
@@ -57,12 +56,12 @@ DynamicProduct::DynamicProduct(const int8_t* weights, int64_t depth, int64_t col
 }
 
 // The rows, then their scales.
-size_t DynamicProduct::PanelBytes() const {
+size_t DynamicGemm::PanelBytes() const {
   return RoundUp(panel_rows_ * (panel_stride_ * sizeof(int16_t) + sizeof(float)), kAlignment);
 }
 
-void DynamicProduct::Run(const float* x, int64_t rows, const float* residual, float* y,
-                         std::byte* scratch, int threads) const {
+void DynamicGemm::Run(const float* x, int64_t rows, const float* residual, float* y,
+                      std::byte* scratch, int threads) const {
   const double work = static_cast<double>(rows + 1) * static_cast<double>(pairs_ * columns_);
   ForEachBlock(
       rows, columns_, loops_->group, work, threads,
@@ -75,8 +74,8 @@ void DynamicProduct::Run(const float* x, int64_t rows, const float* residual, fl
       });
 }
 
-void DynamicProduct::RunBlock(const float* x, Interval rows, Interval columns,
-                              const float* residual, float* y, std::byte* scratch) const {
+void DynamicGemm::RunBlock(const float* x, Interval rows, Interval columns, const float* residual,
+                           float* y, std::byte* scratch) const {
   auto* panel = reinterpret_cast<int16_t*>(scratch);
   auto* row_scales = reinterpret_cast<float*>(panel + panel_rows_ * panel_stride_);
   for (int64_t i = 0; i < rows.size(); ++i) {

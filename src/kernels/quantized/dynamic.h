@@ -5,15 +5,15 @@
 
 #include "base/activation.h"
 #include "base/memory.h"
-#include "kernels/activator.h"
-#include "kernels/geometry.h"
+#include "kernels/conv/geometry.h"
+#include "kernels/elementwise/activator.h"
 #include "kernels/quantized/dynamic_loops.h"
 
 namespace vivace {
 
 // A product of floats with constant int8 weights. Each row of the input is rounded to 16 bits, at a
 // scale of its own, and then multiplied exactly. Immutable, so threads may share one.
-class DynamicProduct {
+class DynamicGemm {
  public:
   // Up to this depth, sums fit an int32 with at least ten bits for the input.
   static constexpr int64_t kMostDepth = 32 << 10;
@@ -26,8 +26,8 @@ class DynamicProduct {
 
   // Copies `weights`, [columns, depth], their `scales`, [columns], and `bias`, [columns] or null.
   // Neither size is 0.
-  DynamicProduct(const int8_t* weights, int64_t depth, int64_t columns, const float* scales,
-                 const float* bias, const Activation& activation, Isa isa = ActiveIsa());
+  DynamicGemm(const int8_t* weights, int64_t depth, int64_t columns, const float* scales,
+              const float* bias, const Activation& activation, Isa isa = ActiveIsa());
 
   size_t ScratchBytes(int threads) const { return threads * PanelBytes(); }
 

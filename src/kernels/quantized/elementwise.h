@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/geometry.h"
+#include "kernels/conv/geometry.h"
 #include "kernels/quantized/elementwise_loops.h"
 
 namespace vivace {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "kernels/activation_loops.h"
+#include "kernels/elementwise/activation_loops.h"
 #include "kernels/simd/math.h"
 
 VIVACE_SIMD_BEGIN

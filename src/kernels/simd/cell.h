@@ -2,7 +2,7 @@
 
 // The arithmetic of recurrent cells, for one vector of units.
 
-#include "kernels/cell_loops.h"
+#include "kernels/recurrent/cell_loops.h"
 #include "kernels/simd/math.h"
 
 VIVACE_SIMD_BEGIN

@@ -1,5 +1,5 @@
-#include "kernels/direct_loops.h"
-#include "kernels/simd/product_tile.h"
+#include "kernels/conv/direct_loops.h"
+#include "kernels/simd/gemm_tile.h"
 #include "kernels/simd/shuffle.h"
 
 VIVACE_SIMD_BEGIN
@@ -7,7 +7,7 @@ namespace {
 
 // Tiles from `first_row` up to `end_row`, for kVectors strips.
 template <int kRows, int kVectors>
-VIVACE_NOINLINE void MultiplyTiles(const ProductBlock& block, Segments segments, int64_t first_row,
+VIVACE_NOINLINE void MultiplyTiles(const GemmBlock& block, Segments segments, int64_t first_row,
                                    int64_t end_row, int64_t strip) {
   const int64_t column = strip * kLanes;
   const int64_t last_lanes = block.columns - column - (kVectors - 1) * kLanes;
@@ -33,7 +33,7 @@ VIVACE_NOINLINE void MultiplyTiles(const ProductBlock& block, Segments segments,
 
 // As tall as the registers allow. The rows left over go in fours, overlapping those before.
 template <int kVectors>
-void CoverRows(const ProductBlock& block, Segments segments, int64_t strip) {
+void CoverRows(const GemmBlock& block, Segments segments, int64_t strip) {
   constexpr int kRows = kVectors == 1 ? kAccumulators : 7 * kVectors < kRegisters ? 6 : 4;
   if (block.rows < 4) return MultiplyTiles<1, kVectors>(block, segments, 0, block.rows, strip);
   int64_t row = block.rows - block.rows % kRows;
@@ -45,7 +45,7 @@ void CoverRows(const ProductBlock& block, Segments segments, int64_t strip) {
   MultiplyTiles<4, kVectors>(block, segments, block.rows - 4, block.rows, strip);
 }
 
-void MultiplyStrips(const ProductBlock& block, Segments segments) {
+void MultiplyStrips(const GemmBlock& block, Segments segments) {
   const int64_t strips = (block.columns + kLanes - 1) / kLanes;
   for (int64_t strip = 0; strip < strips; strip += 2) {
     if (strips - strip == 1) return CoverRows<1>(block, segments, strip);
@@ -56,7 +56,7 @@ void MultiplyStrips(const ProductBlock& block, Segments segments) {
 
 // Dot products of four rows with kColumns columns. Rows past the last repeat it.
 template <int kColumns>
-VIVACE_NOINLINE void MultiplyDots(const ProductBlock& block, Segments segments, int64_t column) {
+VIVACE_NOINLINE void MultiplyDots(const GemmBlock& block, Segments segments, int64_t column) {
   const int64_t depth = block.depth;
   for (int64_t row = 0; row < block.rows; row += 4) {
     const int64_t count = std::min<int64_t>(block.rows - row, 4);
@@ -94,7 +94,7 @@ VIVACE_NOINLINE void MultiplyDots(const ProductBlock& block, Segments segments, 
   }
 }
 
-void MultiplyColumns(const ProductBlock& block, Segments segments) {
+void MultiplyColumns(const GemmBlock& block, Segments segments) {
   for (int64_t column = 0; column < block.columns; column += 2) {
     if (block.columns - column == 1) return MultiplyDots<1>(block, segments, column);
     if (block.columns - column == 3) return MultiplyDots<3>(block, segments, column);

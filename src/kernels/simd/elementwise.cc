@@ -1,4 +1,4 @@
-#include "kernels/elementwise_loops.h"
+#include "kernels/elementwise/elementwise_loops.h"
 #include "kernels/simd/math.h"
 #include "kernels/simd/shuffle.h"
 

@@ -1,5 +1,5 @@
-#include "kernels/cell_loops.h"
-#include "kernels/lane_loops.h"
+#include "kernels/recurrent/cell_loops.h"
+#include "kernels/recurrent/lane_loops.h"
 #include "kernels/simd/shuffle.h"
 #include "kernels/simd/tile.h"
 

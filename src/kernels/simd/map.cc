@@ -1,4 +1,4 @@
-#include "kernels/map_loops.h"
+#include "kernels/elementwise/map_loops.h"
 #include "kernels/simd/math.h"
 
 VIVACE_SIMD_BEGIN

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "kernels/reduction_loops.h"
+#include "kernels/elementwise/reduction_loops.h"
 #include "kernels/simd/math.h"
 #include "kernels/simd/shuffle.h"
 

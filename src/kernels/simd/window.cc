@@ -1,5 +1,5 @@
+#include "kernels/conv/window_loops.h"
 #include "kernels/simd/math.h"
-#include "kernels/window_loops.h"
 
 VIVACE_SIMD_BEGIN
 namespace {

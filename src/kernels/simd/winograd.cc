@@ -1,7 +1,7 @@
 #include <array>
 
+#include "kernels/conv/winograd_loops.h"
 #include "kernels/simd/math.h"
-#include "kernels/winograd_loops.h"
 
 VIVACE_SIMD_BEGIN
 namespace {

@@ -1,9 +1,9 @@
-#include "kernels/attention.h"
+#include "kernels/attention/attention.h"
 
 #include <algorithm>
 #include <vector>
 
-#include "ops/attention.h"
+#include "ops/fused/attention.h"
 #include "ops/strided.h"
 #include "runtime/steps/makers.h"
 

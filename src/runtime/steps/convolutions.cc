@@ -1,12 +1,12 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/convolution.h"
-#include "kernels/pooling.h"
-#include "kernels/separable.h"
-#include "ops/convolution.h"
-#include "ops/pooling.h"
-#include "ops/separable.h"
+#include "kernels/conv/convolution.h"
+#include "kernels/conv/pooling.h"
+#include "kernels/conv/separable.h"
+#include "ops/fused/separable.h"
+#include "ops/nn/convolution.h"
+#include "ops/nn/pooling.h"
 #include "runtime/steps/geometry.h"
 #include "runtime/steps/makers.h"
 

@@ -1,12 +1,12 @@
-#include "kernels/elementwise.h"
+#include "kernels/elementwise/elementwise.h"
 
-#include "kernels/activator.h"
-#include "ops/binary.h"
+#include "kernels/elementwise/activator.h"
+#include "ops/array/layout.h"
 #include "ops/common.h"
-#include "ops/layout.h"
-#include "ops/normalize.h"
+#include "ops/math/binary.h"
+#include "ops/math/unary.h"
+#include "ops/nn/normalize.h"
 #include "ops/strided.h"
-#include "ops/unary.h"
 #include "runtime/steps/broadcast.h"
 #include "runtime/steps/makers.h"
 

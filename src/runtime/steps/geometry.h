@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/geometry.h"
-#include "ops/window.h"
+#include "kernels/conv/geometry.h"
+#include "ops/nn/window.h"
 #include "vivace/shape.h"
 
 namespace vivace {

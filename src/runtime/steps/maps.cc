@@ -1,11 +1,11 @@
 #include <utility>
 
-#include "kernels/elementwise.h"
-#include "kernels/map.h"
+#include "kernels/elementwise/elementwise.h"
+#include "kernels/elementwise/map.h"
 #include "ops/common.h"
-#include "ops/prelu.h"
-#include "ops/resize.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
+#include "ops/media/resize.h"
+#include "ops/nn/prelu.h"
 #include "runtime/steps/makers.h"
 
 namespace vivace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "kernels/quantized/bytes.h"
-#include "ops/quantized.h"
+#include "ops/quantized/integer.h"
 
 namespace vivace {
 

@@ -1,7 +1,7 @@
 #include "kernels/quantized/elementwise.h"
 #include "kernels/split.h"
 #include "ops/common.h"
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 #include "runtime/steps/broadcast.h"
 #include "runtime/steps/geometry.h"
 #include "runtime/steps/makers.h"

@@ -3,7 +3,7 @@
 #include "kernels/quantized/convolution.h"
 #include "kernels/quantized/dynamic.h"
 #include "ops/common.h"
-#include "ops/dynamic_dense.h"
+#include "ops/quantized/dynamic_dense.h"
 #include "runtime/steps/geometry.h"
 #include "runtime/steps/makers.h"
 #include "runtime/steps/quantized.h"
@@ -42,7 +42,7 @@ class LinearConstants {
 
 class DenseStep final : public Kernel {
  public:
-  explicit DenseStep(QuantizedProduct product) : product_(std::move(product)) {}
+  explicit DenseStep(QuantizedGemm product) : product_(std::move(product)) {}
 
   std::string_view name() const override { return "8-bit product"; }
 
@@ -53,7 +53,7 @@ class DenseStep final : public Kernel {
   }
 
  private:
-  QuantizedProduct product_;
+  QuantizedGemm product_;
 };
 
 class DynamicDenseStep final : public Kernel {
@@ -73,7 +73,7 @@ class DynamicDenseStep final : public Kernel {
   }
 
  private:
-  DynamicProduct product_;
+  DynamicGemm product_;
 };
 
 template <typename Convolution>
@@ -112,8 +112,8 @@ std::unique_ptr<Kernel> MakeQuantizedDenseKernel(const Node& node, Constants& co
   if (op == nullptr) return nullptr;
   const LinearConstants linear(node, *op, constants);
   return std::make_unique<DenseStep>(
-      QuantizedProduct(linear.weights(), linear.shape()[1], linear.shape()[0],
-                       CodingOf(node.input(0), op->x_zero), RangeOf(op->result)));
+      QuantizedGemm(linear.weights(), linear.shape()[1], linear.shape()[0],
+                    CodingOf(node.input(0), op->x_zero), RangeOf(op->result)));
 }
 
 std::unique_ptr<Kernel> MakeDynamicDenseKernel(const Node& node, Constants& constants) {

@@ -1,10 +1,10 @@
-#include "ops/recurrent.h"
+#include "ops/nn/recurrent.h"
 
 #include <algorithm>
 
-#include "kernels/recurrent.h"
+#include "kernels/recurrent/recurrent.h"
+#include "ops/array/gather.h"
 #include "ops/common.h"
-#include "ops/gather.h"
 #include "runtime/steps/makers.h"
 
 namespace vivace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "kernels/reduction.h"
+#include "kernels/elementwise/reduction.h"
+#include "ops/array/shape.h"
 #include "ops/common.h"
-#include "ops/normalize.h"
-#include "ops/reduce.h"
-#include "ops/shape.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/normalize.h"
 #include "runtime/steps/makers.h"
 
 namespace vivace {

@@ -1,6 +1,6 @@
 #include "import/keras/functions/common.h"
-#include "ops/normalize.h"
-#include "ops/sequence.h"
+#include "ops/array/sequence.h"
+#include "ops/nn/normalize.h"
 
 namespace vivace::keras {
 namespace {

@@ -1,5 +1,5 @@
 #include "import/keras/functions/common.h"
-#include "ops/sequence.h"
+#include "ops/array/sequence.h"
 
 namespace vivace::keras {
 namespace {

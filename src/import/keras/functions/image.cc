@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "import/keras/functions/common.h"
-#include "ops/resize.h"
+#include "ops/media/resize.h"
 
 namespace vivace::keras {
 namespace {

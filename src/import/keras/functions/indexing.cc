@@ -1,6 +1,6 @@
 #include "import/keras/functions/common.h"
-#include "ops/gather.h"
-#include "ops/sequence.h"
+#include "ops/array/gather.h"
+#include "ops/array/sequence.h"
 
 namespace vivace::keras {
 namespace {

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "import/keras/functions/common.h"
-#include "ops/matmul.h"
+#include "ops/math/matmul.h"
 
 namespace vivace::keras {
 namespace {

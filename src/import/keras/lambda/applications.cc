@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "graph/builder.h"
-#include "ops/binary.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/array/slice.h"
+#include "ops/math/binary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::keras::lambda {
 

@@ -5,9 +5,9 @@
 
 #include "base/fail.h"
 #include "import/keras/function_table.h"
-#include "ops/arithmetic.h"
-#include "ops/gather.h"
-#include "ops/slice.h"
+#include "ops/array/gather.h"
+#include "ops/array/slice.h"
+#include "ops/math/arithmetic.h"
 
 namespace vivace::keras::lambda {
 namespace {

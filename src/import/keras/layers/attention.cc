@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "import/keras/layers/common.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/sequence.h"
+#include "ops/array/sequence.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/normalize.h"
 
 namespace vivace::keras {
 namespace {

@@ -3,9 +3,9 @@
 #include <numbers>
 
 #include "import/keras/layers/common.h"
-#include "ops/convolution.h"
-#include "ops/matmul.h"
-#include "ops/sequence.h"
+#include "ops/array/sequence.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/convolution.h"
 
 namespace vivace::keras {
 namespace {

@@ -7,14 +7,14 @@
 #include "base/convert.h"
 #include "graph/builder.h"
 #include "import/keras/layer_table.h"
-#include "ops/binary.h"
-#include "ops/bins.h"
-#include "ops/effects.h"
-#include "ops/hashing.h"
-#include "ops/reduce.h"
-#include "ops/sequence.h"
-#include "ops/strings_convert.h"
-#include "ops/unary.h"
+#include "ops/array/sequence.h"
+#include "ops/control/effects.h"
+#include "ops/math/binary.h"
+#include "ops/math/bins.h"
+#include "ops/math/reduce.h"
+#include "ops/math/unary.h"
+#include "ops/text/convert.h"
+#include "ops/text/hashing.h"
 
 namespace vivace::keras {
 namespace {

@@ -1,8 +1,8 @@
 #include "import/keras/layers/cell.h"
 
 #include "import/keras/layers/common.h"
-#include "ops/control.h"
-#include "ops/matmul.h"
+#include "ops/control/control.h"
+#include "ops/math/matmul.h"
 
 namespace vivace::keras {
 namespace {

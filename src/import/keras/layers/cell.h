@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "import/keras/layer.h"
-#include "ops/recurrent.h"
+#include "ops/nn/recurrent.h"
 
 // Running the cell of a recurrent layer over a batch of sequences.
 namespace vivace::keras {

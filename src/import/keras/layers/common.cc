@@ -1,6 +1,6 @@
 #include "import/keras/layers/common.h"
 
-#include "ops/matmul.h"
+#include "ops/math/matmul.h"
 
 namespace vivace::keras {
 

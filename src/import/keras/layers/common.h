@@ -6,12 +6,12 @@
 #include "graph/builder.h"
 #include "import/keras/activation.h"
 #include "import/keras/layer_table.h"
-#include "ops/binary.h"
-#include "ops/layout.h"
-#include "ops/reduce.h"
-#include "ops/shape.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/array/layout.h"
+#include "ops/array/shape.h"
+#include "ops/array/slice.h"
+#include "ops/math/binary.h"
+#include "ops/math/reduce.h"
+#include "ops/math/unary.h"
 
 namespace vivace::keras {
 

@@ -1,7 +1,7 @@
 #include "import/keras/layers/cell.h"
 #include "import/keras/layers/common.h"
 #include "import/keras/layers/convolution.h"
-#include "ops/convolution.h"
+#include "ops/nn/convolution.h"
 
 namespace vivace::keras {
 namespace {

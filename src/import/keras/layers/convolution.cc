@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "import/keras/layers/common.h"
-#include "ops/convolution.h"
+#include "ops/nn/convolution.h"
 
 namespace vivace::keras {
 

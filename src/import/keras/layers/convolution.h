@@ -1,7 +1,7 @@
 #pragma once
 
 #include "import/keras/layer.h"
-#include "ops/window.h"
+#include "ops/nn/window.h"
 
 namespace vivace::keras {
 

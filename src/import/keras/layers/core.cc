@@ -1,6 +1,6 @@
 #include "import/keras/layers/common.h"
-#include "ops/gather.h"
-#include "ops/matmul.h"
+#include "ops/array/gather.h"
+#include "ops/math/matmul.h"
 
 namespace vivace::keras {
 namespace {

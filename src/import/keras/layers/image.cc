@@ -1,7 +1,7 @@
 #include "import/keras/layers/image.h"
 
 #include "import/keras/layers/common.h"
-#include "ops/resize.h"
+#include "ops/media/resize.h"
 
 namespace vivace::keras {
 

@@ -1,7 +1,7 @@
 #include "import/keras/layers/common.h"
 #include "import/keras/layers/convolution.h"
-#include "ops/matmul.h"
-#include "ops/sequence.h"
+#include "ops/array/sequence.h"
+#include "ops/math/matmul.h"
 
 // Convolutions with a kernel of their own at each position. Keras 2 has three ways to store one.
 namespace vivace::keras {

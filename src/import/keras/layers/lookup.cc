@@ -1,4 +1,4 @@
-#include "ops/lookup.h"
+#include "ops/array/lookup.h"
 
 #include <algorithm>
 #include <numeric>
@@ -7,15 +7,15 @@
 #include "import/keras/layer_table.h"
 #include "import/keras/layers/categories.h"
 #include "import/keras/layers/vocabulary.h"
-#include "ops/binary.h"
-#include "ops/effects.h"
-#include "ops/sequence.h"
-#include "ops/slice.h"
-#include "ops/strings.h"
-#include "ops/strings_join.h"
-#include "ops/strings_split.h"
-#include "ops/unary.h"
-#include "ops/unicode.h"
+#include "ops/array/sequence.h"
+#include "ops/array/slice.h"
+#include "ops/control/effects.h"
+#include "ops/math/binary.h"
+#include "ops/math/unary.h"
+#include "ops/text/join.h"
+#include "ops/text/split.h"
+#include "ops/text/strings.h"
+#include "ops/text/unicode.h"
 
 namespace vivace::keras {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "import/keras/layers/common.h"
-#include "ops/normalize.h"
+#include "ops/nn/normalize.h"
 
 namespace vivace::keras {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/pooling.h"
+#include "ops/nn/pooling.h"
 
 #include "import/keras/layers/common.h"
 #include "import/keras/layers/convolution.h"

@@ -1,7 +1,7 @@
 #include "import/keras/layers/cell.h"
 #include "import/keras/layers/common.h"
 #include "import/keras/ragged.h"
-#include "ops/effects.h"
+#include "ops/control/effects.h"
 
 namespace vivace::keras {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/convert.h"
 #include "graph/builder.h"
 #include "import/keras/layers/categories.h"
-#include "ops/layout.h"
+#include "ops/array/layout.h"
 #include "text/encoding.h"
 #include "text/numbers.h"
 #include "text/split.h"

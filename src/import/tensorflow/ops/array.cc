@@ -1,8 +1,8 @@
 #include "import/tensorflow/ops/families.h"
-#include "ops/effects.h"
-#include "ops/list.h"
-#include "ops/rearrange.h"
-#include "ops/space_to_batch.h"
+#include "ops/array/rearrange.h"
+#include "ops/array/space_to_batch.h"
+#include "ops/control/effects.h"
+#include "ops/control/list.h"
 
 namespace vivace::tensorflow {
 namespace {

@@ -1,7 +1,7 @@
 #include "import/tensorflow/flow.h"
 #include "import/tensorflow/ops/families.h"
 #include "import/tensorflow/scope.h"
-#include "ops/effects.h"
+#include "ops/control/effects.h"
 
 namespace vivace::tensorflow {
 namespace {

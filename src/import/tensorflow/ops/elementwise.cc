@@ -2,10 +2,10 @@
 #include <limits>
 
 #include "import/tensorflow/ops/families.h"
-#include "ops/bins.h"
-#include "ops/complex.h"
-#include "ops/effects.h"
-#include "ops/strings_join.h"
+#include "ops/control/effects.h"
+#include "ops/math/bins.h"
+#include "ops/math/complex.h"
+#include "ops/text/join.h"
 
 namespace vivace::tensorflow {
 namespace {

@@ -1,11 +1,11 @@
-#include "ops/example.h"
+#include "ops/text/example.h"
 
 #include <algorithm>
 
 #include "import/tensorflow/ops/families.h"
-#include "ops/effects.h"
-#include "ops/ragged.h"
-#include "ops/strings_split.h"
+#include "ops/control/effects.h"
+#include "ops/ragged/ragged.h"
+#include "ops/text/split.h"
 
 namespace vivace::tensorflow {
 namespace {

@@ -5,15 +5,15 @@
 #include <span>
 
 #include "import/tensorflow/op_table.h"
-#include "ops/binary.h"
+#include "ops/array/gather.h"
+#include "ops/array/layout.h"
+#include "ops/array/sequence.h"
+#include "ops/array/shape.h"
+#include "ops/array/slice.h"
 #include "ops/common.h"
-#include "ops/gather.h"
-#include "ops/layout.h"
-#include "ops/reduce.h"
-#include "ops/sequence.h"
-#include "ops/shape.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/math/binary.h"
+#include "ops/math/reduce.h"
+#include "ops/math/unary.h"
 #include "text/hash.h"
 
 namespace vivace::tensorflow {

@@ -3,7 +3,7 @@
 
 #include "graph/infer.h"
 #include "import/tensorflow/ops/families.h"
-#include "ops/effects.h"
+#include "ops/control/effects.h"
 
 namespace vivace::tensorflow {
 namespace {

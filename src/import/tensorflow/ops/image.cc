@@ -1,12 +1,12 @@
 #include <map>
 
 #include "import/tensorflow/ops/families.h"
-#include "ops/boxes.h"
-#include "ops/effects.h"
-#include "ops/list.h"
-#include "ops/picture.h"
-#include "ops/rearrange.h"
-#include "ops/resize.h"
+#include "ops/array/rearrange.h"
+#include "ops/control/effects.h"
+#include "ops/control/list.h"
+#include "ops/media/boxes.h"
+#include "ops/media/picture.h"
+#include "ops/media/resize.h"
 
 namespace vivace::tensorflow {
 namespace {

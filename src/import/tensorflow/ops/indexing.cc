@@ -1,5 +1,5 @@
 #include "import/tensorflow/ops/families.h"
-#include "ops/scatter.h"
+#include "ops/array/scatter.h"
 
 namespace vivace::tensorflow {
 namespace {

@@ -1,19 +1,19 @@
-#include "ops/list.h"
+#include "ops/control/list.h"
 
 #include <numeric>
 
 #include "eval/constants.h"
 #include "graph/infer.h"
 #include "import/tensorflow/ops/families.h"
-#include "ops/control.h"
-#include "ops/effects.h"
+#include "ops/control/control.h"
+#include "ops/control/effects.h"
 
 namespace vivace::tensorflow {
 namespace {
 
-// A list is a tensor with a row for each item (ops/list.h). So is the "flow" of a TensorArray,
-// whose handle is here just a bool: whether the array grows. An item that is a ragged tensor is a
-// string (ops/packed_rows.h).
+// A list is a tensor with a row for each item (ops/control/list.h). So is the "flow" of a
+// TensorArray, whose handle is here just a bool: whether the array grows. An item that is a ragged
+// tensor is a string (ops/ragged/packed_rows.h).
 
 // The shape of an item, as far as an input that is -1 or a vector of sizes tells it at load.
 std::optional<Shape> ItemShape(Value shape) {

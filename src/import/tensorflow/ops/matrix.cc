@@ -1,6 +1,6 @@
 #include "import/tensorflow/ops/families.h"
-#include "ops/linear_algebra.h"
-#include "ops/matmul.h"
+#include "ops/math/linear_algebra.h"
+#include "ops/math/matmul.h"
 
 namespace vivace::tensorflow {
 namespace {

@@ -2,14 +2,14 @@
 #include <limits>
 
 #include "import/tensorflow/ops/families.h"
-#include "ops/beam_search.h"
-#include "ops/convolution.h"
-#include "ops/normalize.h"
-#include "ops/pooling.h"
-#include "ops/ragged.h"
-#include "ops/rearrange.h"
-#include "ops/strings_split.h"
-#include "ops/unpool.h"
+#include "ops/array/rearrange.h"
+#include "ops/nn/beam_search.h"
+#include "ops/nn/convolution.h"
+#include "ops/nn/normalize.h"
+#include "ops/nn/pooling.h"
+#include "ops/nn/unpool.h"
+#include "ops/ragged/ragged.h"
+#include "ops/text/split.h"
 
 namespace vivace::tensorflow {
 namespace {

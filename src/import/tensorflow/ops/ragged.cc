@@ -1,13 +1,13 @@
-#include "ops/ragged.h"
+#include "ops/ragged/ragged.h"
 
 #include <algorithm>
 
 #include "import/tensorflow/ops/families.h"
-#include "ops/bins.h"
-#include "ops/effects.h"
-#include "ops/hashing.h"
-#include "ops/packed_rows.h"
-#include "ops/strings.h"
+#include "ops/control/effects.h"
+#include "ops/math/bins.h"
+#include "ops/ragged/packed_rows.h"
+#include "ops/text/hashing.h"
+#include "ops/text/strings.h"
 
 namespace vivace::tensorflow {
 namespace {

@@ -1,5 +1,5 @@
 #include "import/tensorflow/ops/families.h"
-#include "ops/effects.h"
+#include "ops/control/effects.h"
 
 namespace vivace::tensorflow {
 namespace {

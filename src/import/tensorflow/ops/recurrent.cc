@@ -1,9 +1,9 @@
-#include "ops/recurrent.h"
+#include "ops/nn/recurrent.h"
 
 #include "import/tensorflow/ops/families.h"
-#include "ops/control.h"
-#include "ops/effects.h"
-#include "ops/matmul.h"
+#include "ops/control/control.h"
+#include "ops/control/effects.h"
+#include "ops/math/matmul.h"
 
 namespace vivace::tensorflow {
 namespace {

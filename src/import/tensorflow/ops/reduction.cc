@@ -1,7 +1,7 @@
 #include "import/tensorflow/ops/families.h"
-#include "ops/bins.h"
-#include "ops/complex.h"
-#include "ops/sort.h"
+#include "ops/array/sort.h"
+#include "ops/math/bins.h"
+#include "ops/math/complex.h"
 
 namespace vivace::tensorflow {
 namespace {

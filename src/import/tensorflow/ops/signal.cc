@@ -1,6 +1,6 @@
 #include "import/tensorflow/ops/families.h"
-#include "ops/audio.h"
-#include "ops/fourier.h"
+#include "ops/math/fourier.h"
+#include "ops/media/audio.h"
 
 namespace vivace::tensorflow {
 namespace {

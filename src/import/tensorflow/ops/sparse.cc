@@ -1,11 +1,11 @@
-#include "ops/sparse.h"
+#include "ops/ragged/sparse.h"
 
 #include "import/tensorflow/ops/families.h"
-#include "ops/bins.h"
-#include "ops/hashing.h"
-#include "ops/scatter.h"
-#include "ops/strings.h"
-#include "ops/strings_split.h"
+#include "ops/array/scatter.h"
+#include "ops/math/bins.h"
+#include "ops/text/hashing.h"
+#include "ops/text/split.h"
+#include "ops/text/strings.h"
 
 namespace vivace::tensorflow {
 namespace {

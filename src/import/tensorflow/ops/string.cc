@@ -1,12 +1,12 @@
 #include "import/tensorflow/ops/families.h"
-#include "ops/csv.h"
-#include "ops/effects.h"
-#include "ops/hashing.h"
-#include "ops/strings.h"
-#include "ops/strings_convert.h"
-#include "ops/strings_join.h"
-#include "ops/strings_split.h"
-#include "ops/unicode.h"
+#include "ops/control/effects.h"
+#include "ops/text/convert.h"
+#include "ops/text/csv.h"
+#include "ops/text/hashing.h"
+#include "ops/text/join.h"
+#include "ops/text/split.h"
+#include "ops/text/strings.h"
+#include "ops/text/unicode.h"
 
 namespace vivace::tensorflow {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "import/tensorflow/ops/families.h"
-#include "ops/scatter.h"
+#include "ops/array/scatter.h"
 
 namespace vivace::tensorflow {
 namespace {

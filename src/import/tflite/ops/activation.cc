@@ -5,12 +5,12 @@
 
 #include "graph/builder.h"
 #include "import/tflite/op_table.h"
-#include "ops/binary.h"
-#include "ops/layout.h"
-#include "ops/normalize.h"
-#include "ops/pooling.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
+#include "ops/array/layout.h"
+#include "ops/math/binary.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/normalize.h"
+#include "ops/nn/pooling.h"
+#include "ops/quantized/quantize.h"
 
 namespace vivace::tflite {
 namespace {

@@ -3,13 +3,13 @@
 #include "graph/builder.h"
 #include "import/tflite/flat.h"
 #include "import/tflite/op_table.h"
-#include "ops/binary.h"
-#include "ops/bins.h"
-#include "ops/complex.h"
-#include "ops/fourier.h"
-#include "ops/matmul.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/array/slice.h"
+#include "ops/math/binary.h"
+#include "ops/math/bins.h"
+#include "ops/math/complex.h"
+#include "ops/math/fourier.h"
+#include "ops/math/matmul.h"
+#include "ops/math/unary.h"
 
 namespace vivace::tflite {
 namespace {

@@ -1,12 +1,12 @@
 // Calls of subgraphs, variables and tables.
 
-#include "ops/control.h"
+#include "ops/control/control.h"
 
 #include "graph/builder.h"
 #include "import/tflite/flat.h"
 #include "import/tflite/op_table.h"
 #include "import/tflite/ops/list_write.h"
-#include "ops/unary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::tflite {
 namespace {

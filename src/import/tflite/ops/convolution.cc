@@ -1,13 +1,13 @@
 // Convolutions, pooling and resizing.
 
-#include "ops/convolution.h"
+#include "ops/nn/convolution.h"
 
 #include "import/tflite/op_table.h"
-#include "ops/binary.h"
-#include "ops/pooling.h"
-#include "ops/resize.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/array/slice.h"
+#include "ops/math/binary.h"
+#include "ops/math/unary.h"
+#include "ops/media/resize.h"
+#include "ops/nn/pooling.h"
 
 namespace vivace::tflite {
 namespace {

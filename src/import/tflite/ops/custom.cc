@@ -8,12 +8,12 @@
 #include "import/tensorflow/import.h"
 #include "import/tflite/flex_buffer.h"
 #include "import/tflite/op_table.h"
-#include "ops/audio.h"
-#include "ops/binary.h"
-#include "ops/convolution.h"
-#include "ops/detection.h"
-#include "ops/unary.h"
-#include "ops/unpool.h"
+#include "ops/math/binary.h"
+#include "ops/math/unary.h"
+#include "ops/media/audio.h"
+#include "ops/media/detection.h"
+#include "ops/nn/convolution.h"
+#include "ops/nn/unpool.h"
 
 namespace vivace::tflite {
 namespace {

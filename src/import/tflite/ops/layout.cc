@@ -1,17 +1,17 @@
 // Ops that make, reshape, join or rearrange tensors.
 
-#include "ops/layout.h"
+#include "ops/array/layout.h"
 
 #include "graph/builder.h"
 #include "import/tflite/flat.h"
 #include "import/tflite/op_table.h"
 #include "import/tflite/ops/list_write.h"
-#include "ops/binary.h"
-#include "ops/quantize.h"
-#include "ops/rearrange.h"
-#include "ops/sequence.h"
-#include "ops/slice.h"
-#include "ops/space_to_batch.h"
+#include "ops/array/rearrange.h"
+#include "ops/array/sequence.h"
+#include "ops/array/slice.h"
+#include "ops/array/space_to_batch.h"
+#include "ops/math/binary.h"
+#include "ops/quantized/quantize.h"
 
 namespace vivace::tflite {
 namespace {

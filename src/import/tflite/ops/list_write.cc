@@ -2,8 +2,8 @@
 
 #include "graph/builder.h"
 #include "graph/infer.h"
-#include "ops/binary.h"
-#include "ops/control.h"
+#include "ops/control/control.h"
+#include "ops/math/binary.h"
 
 namespace vivace::tflite {
 namespace {

@@ -3,15 +3,15 @@
 #include <array>
 
 #include "graph/builder.h"
-#include "ops/binary.h"
-#include "ops/control.h"
-#include "ops/gather.h"
-#include "ops/layout.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/quantize.h"
-#include "ops/recurrent.h"
-#include "ops/slice.h"
+#include "ops/array/gather.h"
+#include "ops/array/layout.h"
+#include "ops/array/slice.h"
+#include "ops/control/control.h"
+#include "ops/math/binary.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/normalize.h"
+#include "ops/nn/recurrent.h"
+#include "ops/quantized/quantize.h"
 
 namespace vivace::tflite {
 namespace {

@@ -1,14 +1,14 @@
 // The fused recurrent ops. Their states are inputs, which they update.
 
-#include "ops/recurrent.h"
+#include "ops/nn/recurrent.h"
 
 #include "import/tflite/op_table.h"
 #include "import/tflite/ops/lstm.h"
-#include "ops/binary.h"
-#include "ops/layout.h"
-#include "ops/matmul.h"
-#include "ops/reduce.h"
-#include "ops/slice.h"
+#include "ops/array/layout.h"
+#include "ops/array/slice.h"
+#include "ops/math/binary.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
 
 namespace vivace::tflite {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "graph/builder.h"
 #include "import/tflite/op_table.h"
-#include "ops/reduce.h"
-#include "ops/scatter.h"
-#include "ops/unary.h"
+#include "ops/array/scatter.h"
+#include "ops/math/reduce.h"
+#include "ops/math/unary.h"
 
 namespace vivace::tflite {
 namespace {

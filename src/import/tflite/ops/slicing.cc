@@ -2,11 +2,11 @@
 
 #include "graph/builder.h"
 #include "import/tflite/op_table.h"
-#include "ops/binary.h"
-#include "ops/layout.h"
-#include "ops/list.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/array/layout.h"
+#include "ops/array/slice.h"
+#include "ops/control/list.h"
+#include "ops/math/binary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::tflite {
 namespace {

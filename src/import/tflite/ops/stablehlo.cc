@@ -3,15 +3,15 @@
 #include "graph/builder.h"
 #include "import/tflite/flat.h"
 #include "import/tflite/op_table.h"
-#include "ops/binary.h"
+#include "ops/array/gather.h"
+#include "ops/array/layout.h"
+#include "ops/array/rearrange.h"
+#include "ops/array/scatter.h"
+#include "ops/array/sequence.h"
+#include "ops/array/slice.h"
 #include "ops/common.h"
-#include "ops/gather.h"
-#include "ops/layout.h"
-#include "ops/rearrange.h"
-#include "ops/scatter.h"
-#include "ops/sequence.h"
-#include "ops/slice.h"
-#include "ops/unary.h"
+#include "ops/math/binary.h"
+#include "ops/math/unary.h"
 
 namespace vivace::tflite {
 namespace {
