@@ -1,5 +1,6 @@
 #include "formats/folder.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -76,15 +77,33 @@ Folder Folder::Sub(std::string_view name) const {
   return folder;
 }
 
-std::optional<Folder> Folder::Holding(std::string_view file) const {
-  std::optional<Folder> holder;
-  if (Has(file)) holder = *this;
-  for (const std::string& name : holder ? std::vector<std::string>() : List()) {
-    if (!Sub(name).Has(file)) continue;
-    if (holder) return std::nullopt;
-    holder = Sub(name);
+std::vector<std::string> Folder::Holders(std::string_view file) const {
+  if (Has(file)) return {""};
+  std::vector<std::string> holders;
+  if (!zip_) {
+    for (const std::string& name : List()) {
+      if (Sub(name).Has(file)) holders.push_back(name + '/');
+    }
+    return holders;
   }
-  if (holder) holder->main_file_ = holder->prefix_ + std::string(file);
+  const std::string ending = fmt::format("/{}", file);
+  int64_t nearest = INT64_MAX;
+  for (const auto& [path, member] : zip_->members()) {
+    if (!path.starts_with(prefix_) || !path.ends_with(ending) || !StaysInside(path)) continue;
+    const int64_t depth = std::ranges::count(path, '/');
+    if (depth > nearest) continue;
+    if (depth < std::exchange(nearest, depth)) holders.clear();
+    holders.push_back(path.substr(prefix_.size(), path.size() - prefix_.size() - file.size()));
+  }
+  return holders;
+}
+
+std::optional<Folder> Folder::Holding(std::string_view file) const {
+  const std::vector<std::string> holders = Holders(file);
+  if (holders.size() != 1) return std::nullopt;
+  Folder holder = *this;
+  holder.prefix_ += holders[0];
+  holder.main_file_ = holder.prefix_ + std::string(file);
   return holder;
 }
 

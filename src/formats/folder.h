@@ -36,8 +36,11 @@ class Folder {
   // A folder within this one, which need not exist.
   Folder Sub(std::string_view name) const;
 
-  // The folder that holds `file`: this one, or the only folder at its top that does, as when
-  // someone has zipped a model's folder and not its contents.
+  // The paths, each ending in a slash, of the folders nearest the top that hold `file`. Just "" if
+  // this one does. An archive is searched throughout, and a directory one level down.
+  std::vector<std::string> Holders(std::string_view file) const;
+  // That folder, if there is just one, as when someone has zipped a model's folder and not its
+  // contents.
   std::optional<Folder> Holding(std::string_view file) const;
 
  private:

@@ -84,6 +84,7 @@ std::pair<std::string, Zip::Member> ReadEntry(ByteReader& reader) {
   member.header_offset = reader.Read<uint32_t>();
   std::string name(reader.Take(name_size));
   std::replace(name.begin(), name.end(), '\\', '/');
+  while (name.starts_with("./")) name.erase(0, 2);
   Widen(reader.Take(extra_size), member);
   reader.Skip(comment_size);
   return {name, member};
@@ -112,7 +113,7 @@ Zip::Zip(Blob archive) : archive_(std::move(archive)) {
   const std::string directory = ReadDirectory(archive_);
   for (ByteReader reader(directory, "the zip archive's directory"); !reader.done();) {
     const auto [name, member] = ReadEntry(reader);
-    if (!name.ends_with('/')) members_[name] = member;
+    if (!name.empty() && !name.ends_with('/')) members_[name] = member;
   }
 }
 

@@ -51,6 +51,12 @@ Module LoadFolder(const Folder& folder, const LoadOptions& options) {
   }
   if (const auto archive = folder.Holding("config.json"))
     return ImportSource(ReadKeras(*archive), options);
+  for (const std::string_view file : {kSavedModelFile, std::string_view("config.json")}) {
+    if (const std::vector<std::string> holders = folder.Holders(file); holders.size() > 1) {
+      Fail<FormatError>("it holds {} models, such as {} and {}. Load the folder of one.",
+                        holders.size(), Quote(holders[0]), Quote(holders[1]));
+    }
+  }
   if (folder.Holding("saved_model.pbtxt")) {
     Fail<UnsupportedError>("its graph is in text form. Save it with as_text=False.");
   }

@@ -22,7 +22,7 @@ void ExpectContents(const Folder& folder) {
 }
 
 TEST(Folder, ReadsEachKindOfZip) {
-  for (const char* name : {"stored.zip", "deflated.zip", "zip64.zip", "nested.zip"}) {
+  for (const char* name : {"stored.zip", "deflated.zip", "zip64.zip", "nested.zip", "deep.zip"}) {
     SCOPED_TRACE(name);
     ExpectContents(Folder::OfZip(Fixture(name)).Holding("a.txt").value());
   }

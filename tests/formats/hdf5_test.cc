@@ -35,7 +35,7 @@ INSTANTIATE_TEST_SUITE_P(Files, Hdf5,
 
 TEST_P(Hdf5, ReadsEachLayout) {
   const std::vector<Object> datasets = root_.Open("layouts").Descendants();
-  EXPECT_EQ(datasets.size(), 6);
+  EXPECT_EQ(datasets.size(), 7);
   for (const Object& dataset : datasets) {
     SCOPED_TRACE(dataset.path());
     ExpectCounting(dataset.Read(), DType::kFloat32, {5, 7, 3});
@@ -76,7 +76,7 @@ TEST_P(Hdf5, RefusesWhatItCannotVouchFor) {
   const Object group = root_.Open("refused");
   EXPECT_FAILS(UnsupportedError, "external links", group.Open("external_link"));
   EXPECT_FAILS(UnsupportedError, "another file", group.Open("external_data").Read());
-  EXPECT_FAILS(UnsupportedError, "filter 32000", group.Open("lzf").Read());
+  EXPECT_FAILS(UnsupportedError, "filter 6", group.Open("scaled").Read());
   EXPECT_FAILS(FormatError, "never written", group.Open("unwritten").Read());
   EXPECT_FAILS(FormatError, "missing", group.Open("half_written").Read());
   EXPECT_FAILS(FormatError, "cycle", group.Open("cycle").Descendants());
@@ -103,6 +103,15 @@ TEST_P(Hdf5, DamageGivesDataOrAnError) {
     }
   }
   EXPECT_GT(refused, 100);
+}
+
+TEST(Hdf5Chunks, ReadsEachIndex) {
+  const std::vector<Object> datasets = Object::Root(Fixture("indexes.h5")).Descendants();
+  EXPECT_EQ(datasets.size(), 12);
+  for (const Object& dataset : datasets) {
+    SCOPED_TRACE(dataset.path());
+    ExpectCounting(dataset.Read(), DType::kInt16, {40, 30});
+  }
 }
 
 TEST(Hdf5Chunks, ReadsAnIndexOfSeveralPages) {

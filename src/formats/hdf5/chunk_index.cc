@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/memory.h"
+#include "formats/hdf5/arrays.h"
 #include "formats/hdf5/btree.h"
 
 namespace vivace::hdf5 {
@@ -44,79 +45,118 @@ std::vector<Chunk> ReadTree(const File& file, uint64_t address, int rank) {
   return chunks;
 }
 
-// The entries follow a short header. If there are many, they come in pages with a checksum each.
-std::string ReadArrayEntries(const File& file, uint64_t address, uint64_t count, size_t entry_size,
-                             uint64_t page_entries) {
-  const size_t prefix = 2 + file.address_size;
-  if (count <= page_entries) {
-    return file.CheckedBlock(address, "FADB", prefix + count * entry_size).substr(prefix);
-  }
-  const uint64_t bitmap = DivideRoundingUp(count, 8 * page_entries);
-  address += file.CheckedBlock(address, "FADB", prefix + bitmap).size() + 8;
-  std::string entries;
-  for (uint64_t done = 0; done < count; done += page_entries) {
-    const uint64_t size = std::min(page_entries, count - done) * entry_size;
-    entries += file.CheckedBlock(address, "", size);
-    address += size + 4;
-  }
-  return entries;
+// An address; then, if the dataset has filters, a size and those that were skipped.
+Chunk ParseEntry(const File& file, std::string_view entry, uint64_t chunk_size) {
+  ByteReader reader(entry, kWhat);
+  const uint64_t address = file.Address(reader);
+  if (reader.done()) return {address, chunk_size};
+  if (reader.remaining() - 4 > 8) ThrowDamaged("a chunk index is misshapen");
+  return {address, reader.ReadUnsigned(reader.remaining() - 4), reader.Read<uint32_t>()};
 }
 
-std::vector<Chunk> ReadFixedArray(const File& file, uint64_t address, uint64_t chunk_size) {
-  if (address == kNoAddress) return {};
-  const std::string head =
-      file.CheckedBlock(address, "FAHD", 4 + file.length_size + file.address_size);
-  ByteReader fields(head, kWhat);
-  fields.Skip(1);
-  const bool filtered = fields.Read<uint8_t>() == 1;
-  const size_t entry_size = fields.Read<uint8_t>();
-  const uint64_t page_entries = uint64_t{1} << (fields.Read<uint8_t>() & 31);
-  const uint64_t count = file.Length(fields);
-  const size_t size_width = filtered ? entry_size - file.address_size - 4 : 0;
-  if (count > file.blob.size() || size_width > 8) ThrowDamaged("a chunk index is misshapen");
+// Arrays list chunks in row-major order over the largest shape, with an unlimited axis outermost.
+class Numbering {
+ public:
+  Numbering(const Dataspace& space, const Shape& chunk_shape) : chunk_shape_(chunk_shape) {
+    Shape largest = space.largest;
+    for (int axis = 0; axis < largest.size(); ++axis) {
+      if (largest[axis] < 0) outermost_ = axis;
+    }
+    largest[outermost_] = space.shape[outermost_];
+    grid_ = GridOf(largest, chunk_shape);
+    if (ElementCount(grid_) == 0) ThrowDamaged("a dataset is larger than its largest shape");
+  }
 
-  const std::string entries =
-      ReadArrayEntries(file, file.Address(fields), count, entry_size, page_entries);
+  // The places from here on lie outside the dataset.
+  uint64_t end() const { return ElementCount(grid_); }
+
+  Shape StartOf(uint64_t place) const {
+    Shape start = grid_;
+    auto rest = static_cast<int64_t>(place);
+    for (int axis = grid_.size() - 1; axis >= 0; --axis) {
+      if (axis == outermost_) continue;
+      start[axis] = rest % grid_[axis] * chunk_shape_[axis];
+      rest /= grid_[axis];
+    }
+    start[outermost_] = rest * chunk_shape_[outermost_];
+    return start;
+  }
+
+ private:
+  Shape chunk_shape_;
+  Shape grid_;
+  int outermost_ = 0;
+};
+
+// Each record is an entry, then the chunk's place in the grid.
+std::vector<Chunk> ReadRecords(const File& file, uint64_t address, const Shape& chunk_shape,
+                               uint64_t chunk_size) {
   std::vector<Chunk> chunks;
-  for (ByteReader reader(entries, kWhat); !reader.done();) {
-    const uint64_t at = file.Address(reader);
-    chunks.push_back(filtered ? Chunk{at, reader.ReadUnsigned(size_width), reader.Read<uint32_t>()}
-                              : Chunk{at, chunk_size});
+  for (const std::string& record : ReadTree2(file, address)) {
+    ByteReader reader(record, kWhat);
+    Chunk chunk = ParseEntry(file, reader.Take(record.size() - 8 * chunk_shape.size()), chunk_size);
+    for (const int64_t size : chunk_shape) {
+      const auto place = reader.Read<uint64_t>();
+      if (place > static_cast<uint64_t>(INT64_MAX / size)) ThrowDamaged("a chunk is misplaced");
+      chunk.start.push_back(static_cast<int64_t>(place) * size);
+    }
+    chunks.push_back(chunk);
   }
   return chunks;
 }
 
-// The indexes of HDF5 1.10, which list chunks in row-major order over the largest shape.
-ChunkIndex ReadOrderedIndex(const File& file, ByteReader& layout, const ElementType& type,
-                            const Dataspace& space) {
-  enum Kind { kSingle = 1, kFixedArray = 3 };
-  const bool single_is_filtered = layout.Read<uint8_t>() & 2;
+// A dataset may leave the chunks that stick out at its ends unfiltered.
+void SkipFiltersAtEdges(ChunkIndex& index, const Shape& shape) {
+  for (Chunk& chunk : index.chunks) {
+    for (int axis = 0; axis < shape.size(); ++axis) {
+      if (chunk.start[axis] > shape[axis] - index.chunk_shape[axis]) chunk.skipped_filters = ~0U;
+    }
+  }
+}
+
+// The indexes of HDF5 1.10.
+ChunkIndex ReadNewIndex(const File& file, ByteReader& layout, const ElementType& type,
+                        const Dataspace& space) {
+  enum Kind { kSingle = 1, kImplicit, kFixedArray, kExtensibleArray, kTree };
+  enum Flag { kEdgesUnfiltered = 1, kSingleIsFiltered = 2 };
+  const int flags = layout.Read<uint8_t>();
   const int axes = layout.Read<uint8_t>();
   ChunkIndex index{ReadChunkShape(layout, axes, layout.Read<uint8_t>(), space.shape)};
   const uint64_t chunk_size = StoredSize(type, index.chunk_shape);
   const int kind = layout.Read<uint8_t>();
-  if (kind == kSingle) {
-    Chunk chunk{kNoAddress, chunk_size};
-    if (single_is_filtered) chunk = {kNoAddress, file.Length(layout), layout.Read<uint32_t>()};
-    chunk.address = file.Address(layout);
-    index.chunks = {chunk};
-  } else if (kind == kFixedArray) {
-    layout.Skip(1);  // The page size, which the array repeats.
-    index.chunks = ReadFixedArray(file, file.Address(layout), chunk_size);
-  } else {
-    Fail<UnsupportedError>("HDF5 chunk index {} is not read. Run h5repack -l CONTI", kind);
-  }
+  if (kind < kSingle || kind > kTree)
+    Fail<UnsupportedError>("HDF5 chunk index {} is not read", kind);
+  Chunk single{kNoAddress, chunk_size};
+  if (kind == kSingle && (flags & kSingleIsFiltered) != 0)
+    single = {kNoAddress, file.Length(layout), layout.Read<uint32_t>()};
+  // Parameters that the index's own header repeats.
+  layout.Skip(kind == kFixedArray ? 1 : kind == kExtensibleArray ? 5 : kind == kTree ? 6 : 0);
+  const uint64_t address = file.Address(layout);
+  if (address == kNoAddress) return index;
 
-  const Shape grid = GridOf(space.largest, index.chunk_shape);
-  if (ElementCount(grid) != std::ssize(index.chunks)) index.chunks.clear();
-  for (int64_t position = 0; Chunk & chunk : index.chunks) {
-    chunk.start = grid;
-    int64_t rest = position++;
-    for (int axis = grid.size() - 1; axis >= 0; --axis) {
-      chunk.start[axis] = rest % grid[axis] * index.chunk_shape[axis];
-      rest /= grid[axis];
+  if (kind == kTree) {
+    index.chunks = ReadRecords(file, address, index.chunk_shape, chunk_size);
+  } else {
+    const Numbering numbering(space, index.chunk_shape);
+    const auto add = [&](uint64_t place, Chunk chunk) {
+      if (chunk.address == kNoAddress || place >= numbering.end()) return;
+      chunk.start = numbering.StartOf(place);
+      index.chunks.push_back(chunk);
+    };
+    const auto add_entry = [&](uint64_t place, std::string_view entry) {
+      add(place, ParseEntry(file, entry, chunk_size));
+    };
+    single.address = address;
+    if (kind == kSingle) add(0, single);
+    if (kind == kFixedArray) ReadFixedArray(file, address, add_entry);
+    if (kind == kExtensibleArray) ReadExtensibleArray(file, address, add_entry);
+    if (kind == kImplicit) {
+      if (numbering.end() > file.blob.size() / std::max<uint64_t>(chunk_size, 1))
+        ThrowDamaged("a dataset is larger than the file");
+      for (uint64_t i = 0; i < numbering.end(); ++i) add(i, {address + i * chunk_size, chunk_size});
     }
   }
+  if ((flags & kEdgesUnfiltered) != 0) SkipFiltersAtEdges(index, space.shape);
   return index;
 }
 
@@ -145,7 +185,7 @@ ChunkIndex ReadChunkIndex(const File& file, int version, ByteReader& layout,
     const uint64_t tree = file.Address(layout);
     index = {ReadChunkShape(layout, axes, 4, space.shape), ReadTree(file, tree, axes - 1)};
   } else {
-    index = ReadOrderedIndex(file, layout, type, space);
+    index = ReadNewIndex(file, layout, type, space);
   }
   KeepTiling(index, space.shape);
   return index;

@@ -11,11 +11,12 @@
 #include "formats/hdf5/chunk_index.h"
 #include "formats/hdf5/elements.h"
 #include "formats/inflate.h"
+#include "formats/lzf.h"
 
 namespace vivace::hdf5 {
 namespace {
 
-enum Filter : uint16_t { kGzip = 1, kShuffle = 2, kFletcher32 = 3 };
+enum Filter : uint16_t { kGzip = 1, kShuffle = 2, kFletcher32 = 3, kLzf = 32000 };
 
 // In the order in which they were applied.
 std::vector<Filter> ParseFilters(std::string_view message) {
@@ -26,11 +27,11 @@ std::vector<Filter> ParseFilters(std::string_view message) {
   if (version == 1) reader.Skip(6);
   for (Filter& filter : filters) {
     const auto id = reader.Read<uint16_t>();
-    if (id < kGzip || id > kFletcher32) {
+    if (id != kGzip && id != kShuffle && id != kFletcher32 && id != kLzf) {
       Fail<UnsupportedError>("HDF5 filter {} is not read. Remove it with h5repack -f NONE", id);
     }
     filter = static_cast<Filter>(id);
-    const size_t name_size = version == 1 ? reader.Read<uint16_t>() : 0;
+    const size_t name_size = version == 1 || id >= 256 ? reader.Read<uint16_t>() : 0;
     reader.Skip(2);  // Flags.
     const size_t parameters = reader.Read<uint16_t>();
     reader.Skip(name_size + 4 * (version == 1 ? RoundUp<size_t>(parameters, 2) : parameters));
@@ -64,9 +65,10 @@ std::string ReadChunk(const File& file, const Chunk& chunk, std::span<const Filt
     if (chunk.skipped_filters >> i & 1) continue;
     if (filters[i] == kShuffle) bytes = Unshuffle(bytes, element_size);
     if (filters[i] == kFletcher32) RemoveChecksum(bytes);
+    const uint64_t unpacked = size + 4 * std::count(filters.data(), &filters[i], kFletcher32);
+    if (filters[i] == kLzf) bytes = Unlzf(bytes, unpacked);
     if (filters[i] == kGzip) {
-      const auto checksums = std::count(filters.data(), &filters[i], kFletcher32);
-      std::string inflated(size + 4 * checksums, '\0');
+      std::string inflated(unpacked, '\0');
       InflateZlib(bytes, std::as_writable_bytes(std::span(inflated)));
       bytes = std::move(inflated);
     }
