@@ -1,7 +1,6 @@
 #include "lite/slot.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <cstring>
 
@@ -28,10 +27,13 @@ void Reallocate(T*& memory, size_t size) {
   memory = static_cast<T*>(moved);
 }
 
-template <typename Array>
-Array* WithLength(std::vector<int>& words) {
-  words.insert(words.begin(), static_cast<int>(words.size()));
-  return reinterpret_cast<Array*>(words.data());
+template <typename Array, typename Elements>
+Array* NewArray(const Elements& elements) {
+  Array* array = nullptr;
+  Reallocate(array, sizeof(int) * (1 + elements.size()));
+  array->size = static_cast<int>(elements.size());
+  std::copy(elements.begin(), elements.end(), array->data);
+  return array;
 }
 
 }  // namespace
@@ -42,13 +44,12 @@ Slot::Slot(const tflite::TensorInfo& info, bool is_input)
                    .buffer_handle = kTfLiteNullBufferHandle,
                    .is_variable = info.is_variable},
       info_(info),
-      name_(info.name),
-      signature_(info.signature.begin(), info.signature.end()) {
+      name_(info.name) {
   name = name_.c_str();
-  dims_signature = WithLength<TfLiteIntArray>(signature_);
-  if (info.quantization) DescribeQuantization(*info.quantization);
   if (type == kTfLiteString) allocation_type = kTfLiteDynamic;
   SetShape(info.shape);
+  dims_signature = NewArray<TfLiteIntArray>(info.signature);
+  if (info.quantization) DescribeQuantization(*info.quantization);
   if (!info.data.empty() && !is_input && !is_variable) {
     allocation_type = kTfLiteMmapRo;
     data.raw_const = info.data.data();
@@ -59,15 +60,21 @@ Slot::Slot(const tflite::TensorInfo& info, bool is_input)
 Slot::~Slot() {
   if (allocation_type == kTfLiteDynamic) std::free(data.raw);
   std::free(dims);
+  std::free(const_cast<TfLiteIntArray*>(dims_signature));
+  if (auto* affine = static_cast<TfLiteAffineQuantization*>(quantization.params)) {
+    std::free(affine->scale);
+    std::free(affine->zero_point);
+    std::free(affine);
+  }
 }
 
 void Slot::DescribeQuantization(const Quantization& given) {
-  for (const float scale : given.scales) scales_.push_back(std::bit_cast<int>(scale));
-  zero_points_.assign(given.zero_points.begin(), given.zero_points.end());
-  if (given.scales.size() == 1) params = {given.scales[0], zero_points_[0]};
-  affine_ = {WithLength<TfLiteFloatArray>(scales_), WithLength<TfLiteIntArray>(zero_points_),
+  if (given.scales.size() == 1) params = {given.scales[0], static_cast<int>(given.zero_points[0])};
+  TfLiteAffineQuantization* affine = nullptr;
+  Reallocate(affine, sizeof(*affine));
+  *affine = {NewArray<TfLiteFloatArray>(given.scales), NewArray<TfLiteIntArray>(given.zero_points),
              given.axis};
-  quantization = {kTfLiteAffineQuantization, &affine_};
+  quantization = {kTfLiteAffineQuantization, affine};
 }
 
 void Slot::SetShape(const Shape& shape) {
@@ -97,6 +104,7 @@ void Slot::Allocate() {
     data.data = custom_.data;
     return;
   }
+  if (allocation_type == kTfLiteDynamic) allocation_type = kTfLiteArenaRw;  // After a caller's own.
   // Never empty, since null data means that there is no value.
   const auto size = static_cast<int64_t>(std::max<size_t>(bytes, 1));
   if (memory_.size() < size) memory_ = Tensor::Zeros(DType::kUInt8, {size});
@@ -129,7 +137,10 @@ void Slot::AssignStrings(const TensorView& value) {
 TensorView Slot::View() {
   const TensorView view(tflite::ElementType(info_), shape(), data.raw);
   if (!has_value() && view.size() > 0) Fail<InputError>("tensor {} has no value", Quote(name_));
-  if (type != kTfLiteString) return view;
+  if (type != kTfLiteString) {
+    if (bytes < view.byte_size()) Fail<InputError>("tensor {} has too few bytes", Quote(name_));
+    return view;
+  }
   strings_ = tflite::UnpackStrings({data.raw, bytes});
   if (std::ssize(strings_) != view.size()) {
     Fail<InputError>("tensor {} has shape {}, but holds {} strings", Quote(name_), view.shape(),

@@ -10,7 +10,7 @@
 namespace vivace::lite {
 
 // One tensor of an interpreter. Its state is that of the C struct, which callers read. Some also
-// replace the dims and data of a tensor of strings, so those come from malloc.
+// replace or free what it points to, so its arrays, and the data of strings, come from malloc.
 class Slot : public TfLiteTensor {
  public:
   // `is_input` says that the caller gives it its value, whatever the file holds.
@@ -47,13 +47,7 @@ class Slot : public TfLiteTensor {
   Tensor memory_;
   TfLiteCustomAllocation custom_ = {};
   std::vector<std::string_view> strings_;
-
-  // What the struct points to. An array starts with its length.
   std::string name_;
-  std::vector<int> signature_;
-  std::vector<int> scales_;
-  std::vector<int> zero_points_;
-  TfLiteAffineQuantization affine_ = {};
 };
 
 }  // namespace vivace::lite

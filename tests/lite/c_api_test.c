@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "tensorflow/lite/c/c_api_experimental.h"
+#include "tensorflow/lite/c/c_api_opaque.h"
 #include "tensorflow/lite/delegates/xnnpack/xnnpack_delegate.h"
 
 _Static_assert(sizeof(TfLiteTensor) == 112 && offsetof(TfLiteTensor, bytes) == 40 &&
@@ -125,6 +126,56 @@ static void StringsAreWrittenInPlace(void) {
   TfLiteInterpreterDelete(interpreter);
 }
 
+/* Picks the strings 1, 0 and 1, and expects the first of those to be "yz". */
+static void ExpectPicksYz(TfLiteInterpreter* interpreter) {
+  TfLiteTensorCopyFromBuffer(TfLiteInterpreterGetInputTensor(interpreter, 1), (int[]){1, 0, 1}, 12);
+  EXPECT(TfLiteInterpreterInvoke(interpreter) == kTfLiteOk);
+  const void* output = TfLiteInterpreterGetOutputTensor(interpreter, 0);
+  const char* text = "";
+  int length = 0;
+  EXPECT(TfLiteOpaqueTensorGetStringCount(output) == 3);
+  EXPECT(TfLiteOpaqueTensorGetString(output, 0, &text, &length) == kTfLiteOk);
+  EXPECT(length == 2 && memcmp(text, "yz", 2) == 0);
+  EXPECT(TfLiteOpaqueTensorGetString(output, 3, &text, &length) == kTfLiteError);
+}
+
+static void StringsAreWrittenByEachFunction(void) {
+  const char packed[] = "\2\0\0\0\20\0\0\0\21\0\0\0\23\0\0\0xyz";
+  const size_t size = sizeof(packed) - 1;
+  for (int way = 0; way < 3; ++way) {
+    TfLiteInterpreter* interpreter = Open("strings.tflite");
+    TfLiteInterpreterAllocateTensors(interpreter);
+    TfLiteTensor* table = TfLiteInterpreterGetInputTensor(interpreter, 0);
+    if (way == 0) {
+      EXPECT(TfLiteTensorRealloc(size, table) == kTfLiteOk);
+      EXPECT(TfLiteTensorCopyFromBuffer(table, packed, size) == kTfLiteOk);
+    } else if (way == 1) {
+      EXPECT(TfLiteOpaqueTensorWriteStrings((TfLiteOpaqueTensor*)table, (const char*[]){"x", "yz"},
+                                            2, (int[]){1, 2}) == kTfLiteOk);
+    } else {
+      TfLiteTensorReset(table->type, table->name, TfLiteIntArrayCopy(table->dims), table->params,
+                        memcpy(malloc(size), packed, size), size, kTfLiteDynamic, NULL, false,
+                        table);
+    }
+    EXPECT(TfLiteIntArrayEqualsArray(TfLiteTensorGetDimsSignature(table), 1, (int[]){2}));
+    ExpectPicksYz(interpreter);
+    TfLiteInterpreterDelete(interpreter);
+  }
+  EXPECT(strcmp(TfLiteTypeGetName(kTfLiteBFloat16), "BFLOAT16") == 0);
+}
+
+static void KeepsTheFlagsOfXnnpack(void) {
+  TfLiteXNNPackDelegateOptions options = TfLiteXNNPackDelegateOptionsDefault();
+  EXPECT(options.weight_cache_file_descriptor == -1 && options.weight_cache_provider == NULL);
+  options.flags |= TFLITE_XNNPACK_DELEGATE_FLAG_QU8;
+  options.weights_cache = TfLiteXNNPackDelegateWeightsCacheCreateWithSize(1 << 20);
+  TfLiteDelegate* delegate = TfLiteXNNPackDelegateCreate(&options);
+  EXPECT(TfLiteXNNPackDelegateGetFlags(delegate) == 2);
+  EXPECT(TfLiteXNNPackDelegateWeightsCacheFinalizeHard(options.weights_cache));
+  TfLiteXNNPackDelegateDelete(delegate);
+  TfLiteXNNPackDelegateWeightsCacheDelete(options.weights_cache);
+}
+
 static void UsesADelegateAndTheCallersMemory(void) {
   TfLiteInterpreter* interpreter = Open("dense.tflite");
   _Alignas(64) float result[2];
@@ -191,6 +242,8 @@ int main(void) {
   ResizingNeedsANewAllocation();
   SignaturesShareVariables();
   StringsAreWrittenInPlace();
+  StringsAreWrittenByEachFunction();
+  KeepsTheFlagsOfXnnpack();
   UsesADelegateAndTheCallersMemory();
   ReportsWhatItCannotRun();
   NullHandlesGiveErrors();

@@ -243,3 +243,24 @@ def test_signatures_share_variables_across_a_resize(load):
 def test_an_unknown_custom_op_fails_the_allocation(load):
     with pytest.raises(RuntimeError, match=r"Encountered unresolved custom op: Sharpen\."):
         load("unknown_ops")
+
+
+def test_an_interpreter_with_custom_ops_runs_a_model(lite):
+    interpreter = lite.InterpreterWithCustomOps([], model_path=str(FOLDER / "dense.tflite"))
+    interpreter.allocate_tensors()
+    assert call(interpreter, ROW, np.float32(1))[0].tolist() == [[9.5, 1]]
+    assert interpreter._get_op_details(0)["index"] == 0
+    with pytest.raises((ValueError, OSError)):
+        lite.Delegate("libabsent.so")
+
+
+def test_has_each_public_name_of_litert():
+    theirs = pytest.importorskip("ai_edge_litert.interpreter")
+    ours = pytest.importorskip("vivace.lite")
+    for name, member in vars(theirs).items():
+        if getattr(member, "__module__", None) == theirs.__name__ and not name.startswith("_"):
+            assert hasattr(ours, name)
+    interpreter = ours.Interpreter(str(FOLDER / "dense.tflite"))
+    assert [
+        x for x in vars(theirs.Interpreter) if x[0] != "_" and not hasattr(interpreter, x)
+    ] == []

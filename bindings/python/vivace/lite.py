@@ -11,6 +11,7 @@ from __future__ import annotations
 import enum
 import os
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,7 +20,15 @@ from vivace import _core
 from vivace import _lite_tensors as tensors
 from vivace._errors import Error
 
-__all__ = ["Interpreter", "OpResolverType", "SignatureRunner", "load_delegate"]
+__all__ = [
+    "Delegate",
+    "Interpreter",
+    "InterpreterWithCustomOps",
+    "OpResolverType",
+    "SignatureRunner",
+    "experimental",
+    "load_delegate",
+]
 
 Details = dict[str, Any]
 
@@ -38,9 +47,20 @@ class OpResolverType(enum.Enum):
     BUILTIN_WITHOUT_DEFAULT_DELEGATES = 3
 
 
+class Delegate:
+    """Cannot be made: see `load_delegate`."""
+
+    def __init__(self, library: str, options: dict[str, Any] | None = None) -> None:
+        load_delegate(library, options)
+
+
 def load_delegate(library: str, options: dict[str, Any] | None = None) -> NoReturn:
     """Raise the ValueError on which programs fall back to the CPU: vivace uses no delegates."""
     raise ValueError(f"Failed to load delegate from {library}\nvivace runs on the CPU alone.")
+
+
+# Where tf.lite has these two.
+experimental = SimpleNamespace(OpResolverType=OpResolverType, load_delegate=load_delegate)
 
 
 def _attempt(action: Callable[..., None], *arguments: Any) -> None:
@@ -108,6 +128,9 @@ class Interpreter:
         optimize, preserve = resolver != "BUILTIN_REF", bool(experimental_preserve_all_tensors)
         self._lite = _open(model_path, model_content, int(num_threads or 1), optimize, preserve)
         self._subgraphs = self._lite.subgraphs()
+        self.experimental_compress_quantization_zero_points = (
+            experimental_compress_quantization_zero_points
+        )
 
     def allocate_tensors(self) -> None:
         """Work out shapes and make room. Needed before the first call, and after a resize."""
@@ -185,8 +208,21 @@ class Interpreter:
             signature_key = keys[0]
         return SignatureRunner(self, signature_key)
 
+    # Tools call the next four, in spite of their names.
+
+    def _get_full_signature_list(self) -> dict[str, dict[str, dict[str, int]]]:
+        return {
+            key: {"inputs": inputs, "outputs": outputs}
+            for key, (_, inputs, outputs) in self._lite.signatures().items()
+        }
+
+    def _get_tensor_details(self, tensor_index: int, subgraph_index: int) -> Details:
+        return tensors.details(self._lite, subgraph_index, tensor_index)
+
+    def _get_op_details(self, op_index: int) -> Details:
+        return self._get_ops_details()[op_index]
+
     def _get_ops_details(self) -> list[Details]:
-        """Describe each op of the main subgraph. Tools call this, in spite of its name."""
 
         def types(indices: list[int]) -> list[Any]:
             return [tensors.details(self._lite, 0, i)["dtype"] for i in indices if i >= 0]
@@ -206,6 +242,16 @@ class Interpreter:
     def _require_no_views(self) -> None:
         if self._lite.has_views():
             raise RuntimeError(_VIEWS_ALIVE)
+
+
+class InterpreterWithCustomOps(Interpreter):
+    """An `Interpreter` that accepts functions to register custom ops, and does not call them.
+
+    It runs the custom ops that vivace has, and reports any other when tensors are allocated.
+    """
+
+    def __init__(self, custom_op_registerers: Sequence[Any] | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
 
 
 class SignatureRunner:

@@ -3,31 +3,6 @@
 #include <algorithm>
 
 #include "lite/c/handles.h"
-#include "tensorflow/lite/delegates/xnnpack/xnnpack_delegate.h"
-
-// Any delegate starts with a pointer that is its maker's to choose, so that tells ours from others.
-struct TfLiteDelegate {
-  const void* maker;
-  int threads;
-};
-
-namespace {
-constexpr char kMaker[] = "vivace";
-}
-
-int vivace::lite::ThreadsOf(const TfLiteDelegate* delegate) {
-  return delegate != nullptr && delegate->maker == kMaker ? delegate->threads : 0;
-}
-
-TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault() {
-  return {.weight_cache_file_descriptor = -1};
-}
-
-TfLiteDelegate* TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions* options) {
-  return new (std::nothrow) TfLiteDelegate{kMaker, options != nullptr ? options->num_threads : 0};
-}
-
-void TfLiteXNNPackDelegateDelete(TfLiteDelegate* delegate) { delete delegate; }
 
 void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options,
                                          TfLiteDelegate* delegate) {

@@ -54,6 +54,8 @@ typedef struct TfLiteQuantizationParams {
 } TfLiteQuantizationParams;
 
 typedef struct TfLiteTensor TfLiteTensor;
+typedef struct TfLiteOpaqueTensor TfLiteOpaqueTensor;
+typedef struct TfLiteContext TfLiteContext;
 typedef struct TfLiteDelegate TfLiteDelegate;
 typedef struct TfLiteDelegate TfLiteOpaqueDelegate;
 /* NOLINTEND */

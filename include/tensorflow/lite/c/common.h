@@ -1,4 +1,4 @@
-/* The layout of a tensor, for programs that read its fields. */
+/* The layout of a tensor, for programs that read or write its fields. */
 #ifndef TENSORFLOW_LITE_C_COMMON_H_
 #define TENSORFLOW_LITE_C_COMMON_H_
 
@@ -88,6 +88,47 @@ typedef struct TfLiteCustomAllocation {
 } TfLiteCustomAllocation;
 
 typedef struct TfLiteRegistration TfLiteRegistration;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* Arrays come from malloc, with their elements unset. Null stands for an empty one. */
+size_t TfLiteIntArrayGetSizeInBytes(int size);
+TfLiteIntArray* TfLiteIntArrayCreate(int size);
+TfLiteIntArray* TfLiteIntArrayCopy(const TfLiteIntArray* array);
+int TfLiteIntArrayEqual(const TfLiteIntArray* a, const TfLiteIntArray* b);
+int TfLiteIntArrayEqualsArray(const TfLiteIntArray* a, int size, const int elements[]);
+void TfLiteIntArrayFree(TfLiteIntArray* array);
+int TfLiteFloatArrayGetSizeInBytes(int size);
+TfLiteFloatArray* TfLiteFloatArrayCreate(int size);
+TfLiteFloatArray* TfLiteFloatArrayCopy(const TfLiteFloatArray* array);
+void TfLiteFloatArrayFree(TfLiteFloatArray* array);
+
+const char* TfLiteTypeGetName(TfLiteType type); /* Such as "FLOAT32". */
+const TfLiteIntArray* TfLiteTensorGetDimsSignature(const TfLiteTensor* tensor);
+
+/* Give a tensor of strings room for `size` bytes: an int32 count, an int32 offset for each string
+ * and one for the end, then the text. A tensor of numbers is left as it is. */
+TfLiteStatus TfLiteTensorRealloc(size_t size, TfLiteTensor* tensor);
+TfLiteStatus TfLiteTensorResizeMaybeCopy(size_t size, TfLiteTensor* tensor, bool preserve_data);
+
+/* Copies the type, the shape and the data into a tensor of as many bytes. */
+TfLiteStatus TfLiteTensorCopy(const TfLiteTensor* from, TfLiteTensor* to);
+/* Frees what the tensor holds, and gives it `dims`, and `buffer` too if that is kTfLiteDynamic. */
+void TfLiteTensorReset(TfLiteType type, const char* name, TfLiteIntArray* dims,
+                       TfLiteQuantizationParams quantization, char* buffer, size_t size,
+                       TfLiteAllocationType allocation_type, const void* allocation,
+                       bool is_variable, TfLiteTensor* tensor);
+void TfLiteTensorDataFree(TfLiteTensor* tensor);
+void TfLiteTensorFree(TfLiteTensor* tensor); /* What it holds, and not the struct. */
+void TfLiteQuantizationFree(TfLiteQuantization* quantization);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
 /* NOLINTEND */
 
 #endif
