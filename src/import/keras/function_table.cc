@@ -4,20 +4,12 @@
 #include <map>
 
 #include "base/fail.h"
+#include "import/keras/function_arguments.h"
 #include "import/keras/layer_table.h"
 #include "ops/math/unary.h"
 
 namespace vivace::keras {
 namespace {
-
-std::vector<std::string_view> Words(std::string_view text, char separator) {
-  std::vector<std::string_view> words;
-  while (!text.empty()) {
-    words.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(words.back().size() + 1, text.size()));
-  }
-  return words;
-}
 
 const std::map<std::string_view, const FunctionKind*>& Kinds() {
   static const auto kKinds = [] {
@@ -47,6 +39,7 @@ std::string Canonical(std::string name) {
       {"tensorflow.", "tf."},
       // TensorFlow 1 resizes on another grid, so it must not be taken for this one.
       {"tf.compat.v1.image.resize_", "tf.image.resize_"},
+      {"tf.compat.v1.linalg.transpose", "tf.matrix_transpose"},
       {"tf.compat.v1.image.", "tf1.image."},
       {"tf.compat.v1.", "tf."},
       {"tf.compat.v2.", "tf."},
@@ -82,45 +75,6 @@ const FunctionKind* Find(std::string_view dotted) {
   const auto shared = Kinds().find(bare);
   return is_known && bare.find('.') == std::string::npos && shared != Kinds().end() ? shared->second
                                                                                     : nullptr;
-}
-
-// Binds arguments to parameters as Python does.
-Object::Items Bind(std::string_view parameters, Arguments arguments) {
-  Object::Items bound;
-  auto next = arguments.positional.begin();
-  for (const std::string_view parameter : Words(parameters, ' ')) {
-    if (parameter.starts_with('*')) {
-      bound.push_back(Object::List(Object::Items(next, arguments.positional.end())));
-      next = arguments.positional.end();
-      continue;
-    }
-    const std::vector<std::string_view> halves = Words(parameter, '=');
-    const std::vector<std::string_view> names = Words(halves[0], '|');
-    Object value = halves.size() > 1 ? Object::FromJson(Json::Parse(halves[1])) : Object();
-    const bool is_positional = next != arguments.positional.end();
-    if (is_positional) value = *next++;
-    std::erase_if(arguments.keywords, [&](const auto& keyword) {
-      const bool matches = std::find(names.begin(), names.end(), keyword.first) != names.end();
-      if (matches && is_positional && !keyword.second.is_none()) {
-        Fail<UnsupportedError>("it is not computed with its arguments in this order");
-      }
-      if (matches && !is_positional && (!keyword.second.is_none() || keyword.first == names[0]))
-        value = keyword.second;
-      return matches;
-    });
-    bound.push_back(value);
-  }
-  // What is left over must be unset, or the name of the op.
-  for (; next != arguments.positional.end(); ++next) {
-    if (!next->is_none())
-      Fail<UnsupportedError>("only its first {} arguments are computed", bound.size());
-  }
-  for (const auto& [name, value] : arguments.keywords) {
-    const bool is_unset = value.is_none() || (value.kind() == Object::kBool && !value.AsBool());
-    if (name != "name" && !is_unset)
-      Fail<UnsupportedError>("its argument {} is not computed", Quote(name));
-  }
-  return bound;
 }
 
 bool IsElementwise(const FunctionKind& kind) {
@@ -159,7 +113,9 @@ Object CallFunction(std::string_view name, const Arguments& arguments, const Ver
   const FunctionKind* kind = Find(name);
   if (kind == nullptr) Fail<UnsupportedError>("the function {} is not computed", Quote(name));
   try {
-    const Call call{Bind(kind->parameters, arguments), version};
+    const std::string_view own = OwnParameters(Canonical(std::string(name)),
+                                               name.find(".compat.v1.") != std::string_view::npos);
+    const Call call{Bind(kind->parameters, own, arguments), version};
     for (const Object& argument : call.arguments) {
       if (argument.is_ragged() && IsElementwise(*kind))
         return ApplyToRagged(*kind, call, argument.tensor());

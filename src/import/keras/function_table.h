@@ -38,6 +38,7 @@ struct FunctionKind {
   std::string_view names;
   // Parted by spaces, as in "x|input axis=-1 keepdims". A bar parts the names that one parameter
   // has in different libraries. A default is JSON, and None if none is given. "*rest" collects.
+  // A function whose parameters come in another order has a row in function_arguments.cc.
   std::string_view parameters;
   Object (*call)(const Call&);
 };

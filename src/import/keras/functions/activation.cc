@@ -108,6 +108,12 @@ Object LogSoftmaxFunction(const Call& call) {
   return LogSoftmax(call.floats(0), call[1].Or(-1).AsAxis());
 }
 
+Object LogSoftmaxOfOps(const Call& call) {
+  const Value x = call.floats(0);
+  if (!call[1].is_none()) return LogSoftmax(x, call[1].AsAxis());
+  return Reshape(LogSoftmax(Reshape(x, {-1})), ShapeOf(x));
+}
+
 constexpr std::string_view kOne = "x|features";
 
 constexpr FunctionKind kFunctions[] = {
@@ -146,6 +152,7 @@ constexpr FunctionKind kFunctions[] = {
     {"softmax softmax_v2", "x|logits axis|dim", SoftmaxFunction},
     {"ops.softmax", "x axis=-1", SoftmaxOfOps},
     {"log_softmax log_softmax_v2", "x|logits axis|dim", LogSoftmaxFunction},
+    {"ops.log_softmax", "x axis=-1", LogSoftmaxOfOps},
 };
 
 }  // namespace

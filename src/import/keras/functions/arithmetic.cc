@@ -53,6 +53,17 @@ Object DivideNoNan(const Call& call) {
   return Select(Equal(pair[1], zero), zero, pair[0] / pair[1]);
 }
 
+Object BiasAdd(const Call& call) {
+  const Values pair = Pair(call);
+  const std::string format = call[2].Or("channels_last").AsString();
+  Value bias = pair[1];
+  if (format.starts_with("NC") || format == "channels_first") {
+    bias = MoveAxis(bias, -1, 0);
+    while (bias.rank() < pair[0].rank() - 1) bias = ExpandDims(bias, -1);
+  }
+  return pair[0] + bias;
+}
+
 Object SquaredDifference(const Call& call) { return Square(OfPair<kSub>(call).ToValue()); }
 
 Object AddN(const Call& call) {
@@ -107,7 +118,8 @@ constexpr std::string_view kOne = "x|input|features";
 constexpr std::string_view kTwo = "x|x1|a y|x2|b incompatible_shape_error";
 
 constexpr FunctionKind kFunctions[] = {
-    {"add operator.add raw.AddV2 tf.bias_add", kTwo, OfPair<kAdd>},
+    {"add operator.add raw.AddV2", kTwo, OfPair<kAdd>},
+    {"tf.bias_add K.bias_add", "value|x bias data_format", BiasAdd},
     {"subtract operator.sub raw.Sub", kTwo, OfPair<kSub>},
     {"multiply operator.mul tf.scalar_mul raw.Mul", kTwo, OfPair<kMul>},
     {"divide true_divide tf.truediv operator.truediv tf.realdiv raw.RealDiv", kTwo, Divide},

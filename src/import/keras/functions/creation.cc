@@ -14,6 +14,18 @@ Object Constant(const Call& call) {
   return x.rank() == 0 ? BroadcastTo(x, call[2].ToShape()) : Reshape(x, call[2].ToShape());
 }
 
+// TensorFlow takes the hint for what is no tensor yet, unless that would drop fractions.
+Object ConvertToTensor(const Call& call) {
+  const bool takes_hint = !call[0].is_tensor() && !call[2].is_none() &&
+                          (IsFloat(call[2].AsDType()) || !IsFloat(call.value(0).dtype()));
+  return Constant({{call[0], call[1].Or(takes_hint ? call[2] : Object()), {}}});
+}
+
+Object IdentityMatrix(const Call& call) {
+  const Value places = Iota(call[0].ToSize().ToValue());
+  return Cast(Equal(ExpandDims(places, 1), places), call[1].Or("float32").AsDType());
+}
+
 template <int kValue>
 Object Filled(const Call& call) {
   return Fill(call[0].ToShape(), kValue, call[1].Or("float32").AsDType());
@@ -58,12 +70,17 @@ Object SequenceMask(const Call& call) {
 }
 
 constexpr FunctionKind kFunctions[] = {
-    {"tf.constant convert_to_tensor ops.array", "value|x dtype shape dtype_hint", Constant},
-    {"K.constant", "value dtype=\"float32\" shape", Constant},
+    {"tf.constant ops.array", "value|x dtype shape", Constant},
+    {"convert_to_tensor", "value|x dtype dtype_hint|preferred_dtype", ConvertToTensor},
+    {"ops.identity", "n dtype", IdentityMatrix},
+    {"K.constant", "value dtype shape",
+     [](const Call& call) {
+       return Constant({{call[0], call[1].Or("float32"), call[2]}});
+     }},
     {"zeros", "shape dtype", Filled<0>},
     {"ones", "shape dtype", Filled<1>},
-    {"zeros_like", "x|input|tensor dtype optimize", FilledLike<0>},
-    {"ones_like", "x|input|tensor dtype optimize", FilledLike<1>},
+    {"zeros_like", "x|input|tensor dtype", FilledLike<0>},
+    {"ones_like", "x|input|tensor dtype", FilledLike<1>},
     {"tf.fill ops.full", "dims|shape value|fill_value dtype index_type", Full},
     {"ops.full_like", "x fill_value dtype", FullLike},
     {"tf.range arange", "start limit|stop delta|step dtype", RangeFunction},

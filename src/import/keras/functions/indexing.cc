@@ -114,9 +114,10 @@ Object BandPart(const Call& call) {
 constexpr FunctionKind kFunctions[] = {
     {"operator.getitem ops.get_item", "x|tensor key|slice_spec", GetItem},
     {"tf.strided_slice",
-     "input_ begin end strides begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask",
+     "input_|input begin end strides begin_mask end_mask ellipsis_mask new_axis_mask "
+     "shrink_axis_mask",
      StridedSlice},
-    {"slice", "input_|inputs begin|start_indices size|shape", SliceFunction},
+    {"slice", "input_|input|inputs begin|start_indices size|shape", SliceFunction},
     {"gather", "params|reference indices validate_indices axis batch_dims", GatherFunction},
     {"raw.GatherV2", "params indices axis batch_dims",
      [](const Call& call) {

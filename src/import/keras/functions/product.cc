@@ -69,11 +69,11 @@ Object EinsumFunction(const Call& call) {
 
 constexpr FunctionKind kFunctions[] = {
     {"matmul operator.matmul raw.MatMul raw.BatchMatMul raw.BatchMatMulV2",
-     "a|x1 b|x2 transpose_a transpose_b adjoint_a|adj_x adjoint_b|adj_y", MatMulFunction},
+     "a|x|x1 b|y|x2 transpose_a transpose_b adjoint_a|adj_x adjoint_b|adj_y", MatMulFunction},
     {"dot", "x|x1 y|x2", Dot},
     {"tensordot", "a|x1 b|x2 axes=2", TensorDot},
     {"K.batch_dot", "x y axes", BatchDotFunction},
-    {"einsum", "*operands equation optimize", EinsumFunction},
+    {"einsum", "*inputs equation|subscripts", EinsumFunction},
 };
 
 }  // namespace

@@ -41,6 +41,31 @@ Object FloatMean(const Call& call) {
   return call[0].is_ragged() ? OverRagged(kMean, call) : Over(kMean, call.floats(0), call);
 }
 
+// Weights have the shape of the tensor, or lie along the axis.
+Object Average(const Call& call) {
+  if (call[2].is_none()) return FloatMean(call);
+  const Value x = call.floats(0);
+  Value weights = Cast(call.floats(2), x.dtype());
+  if (weights.rank() == 1 && call[1].is_number()) {
+    const int axis = ResolveAxis(call[1].AsInt(), x.rank());
+    while (weights.rank() < x.rank() - axis) weights = ExpandDims(weights, -1);
+  }
+  const Shape axes = AxesOrAll(call[1], x);
+  return Sum(x * weights, axes) / Sum(BroadcastTo(weights, ShapeOf(x)), axes);
+}
+
+Object ProductOfOps(const Call& call) {
+  if (call[3].is_none()) return Reduction<kProduct>(call);
+  return Over(kProduct, CastIfAsked(call.value(0), call[3]), call);
+}
+
+template <ReduceFn kFn, Value (*kCombine)(Value, Value)>
+Object WithInitial(const Call& call) {
+  Object y = Reduction<kFn>(call);
+  if (call[3].is_none()) return y;
+  return kCombine(y.ToValue(), call[3].ToValue(y.ToValue().dtype()));
+}
+
 Object Variance(const Call& call) {
   const Value x = call.floats(0);
   return Over(kMean, Square(x - Mean(x, AxesOrAll(call[1], x), true)), call);
@@ -102,26 +127,32 @@ Object NumpyPosition(const Call& call) {
 
 template <ReduceFn kFn>
 Object Running(const Call& call) {
-  return Scan(kFn, FlatUnless(call[1], call.value(0)), call[1].Or(0).AsAxis(),
+  return Scan(kFn, CastIfAsked(FlatUnless(call[1], call.value(0)), call[4]), call[1].Or(0).AsAxis(),
               {call[2].AsBool(), call[3].AsBool()});
 }
 
-constexpr std::string_view kOverAxes = "x|input_tensor axis|reduction_indices keepdims|keep_dims";
+constexpr std::string_view kOverAxes =
+    "x|input|input_tensor axis|reduction_indices keepdims|keep_dims";
 
 constexpr FunctionKind kFunctions[] = {
     {"sum tf.reduce_sum", kOverAxes, Reduction<kSum>},
     {"prod tf.reduce_prod", kOverAxes, Reduction<kProduct>},
-    {"max ops.amax tf.reduce_max", kOverAxes, Reduction<kMax>},
-    {"min ops.amin tf.reduce_min", kOverAxes, Reduction<kMin>},
+    {"max tf.reduce_max", kOverAxes, Reduction<kMax>},
+    {"min tf.reduce_min", kOverAxes, Reduction<kMin>},
     {"tf.reduce_mean raw.Mean", kOverAxes, Reduction<kMean>},
-    {"mean ops.average", kOverAxes, FloatMean},
+    {"mean", kOverAxes, FloatMean},
+    {"ops.average", "x axis weights", Average},
+    {"ops.prod", "x axis keepdims dtype", ProductOfOps},
+    {"ops.max ops.amax", "x axis keepdims initial", WithInitial<kMax, Maximum>},
+    {"ops.min ops.amin", "x axis keepdims initial", WithInitial<kMin, Minimum>},
     {"any tf.reduce_any", kOverAxes, Truth<kMax>},
     {"all tf.reduce_all", kOverAxes, Truth<kMin>},
     {"var tf.reduce_variance", kOverAxes, Variance},
     {"std tf.reduce_std", kOverAxes,
      [](const Call& call) -> Object { return Sqrt(Variance(call).ToValue()); }},
     {"logsumexp tf.reduce_logsumexp", kOverAxes, LogSumExp},
-    {"tf.count_nonzero", "input axis keepdims dtype=\"int64\"", CountNonzero},
+    {"tf.count_nonzero",
+     "input|input_tensor axis|reduction_indices keepdims|keep_dims dtype=\"int64\"", CountNonzero},
     {"ops.count_nonzero", "x axis keepdims dtype=\"int32\"", CountNonzero},
     {"norm", "x|tensor ord axis keepdims|keep_dims", NormFunction},
     {"ops.normalize", "x axis=-1 order=2 epsilon", Normalize},
@@ -132,10 +163,10 @@ constexpr FunctionKind kFunctions[] = {
     {"K.argmin", "x axis=-1 output_type", Position<ArgMin>},
     {"ops.argmax", "x axis keepdims", NumpyPosition<ArgMax>},
     {"ops.argmin", "x axis keepdims", NumpyPosition<ArgMin>},
-    {"cumsum", "x axis=0 exclusive reverse", Running<kSum>},
-    {"cumprod", "x axis=0 exclusive reverse", Running<kProduct>},
-    {"ops.cumsum", "x axis exclusive reverse", Running<kSum>},
-    {"ops.cumprod", "x axis exclusive reverse", Running<kProduct>},
+    {"cumsum", "x axis=0 exclusive reverse dtype", Running<kSum>},
+    {"cumprod", "x axis=0 exclusive reverse dtype", Running<kProduct>},
+    {"ops.cumsum", "x axis exclusive reverse dtype", Running<kSum>},
+    {"ops.cumprod", "x axis exclusive reverse dtype", Running<kProduct>},
 };
 
 }  // namespace

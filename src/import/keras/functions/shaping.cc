@@ -26,7 +26,13 @@ Object SqueezeFunction(const Call& call) {
   return axes.empty() ? SqueezeAll(call.value(0)) : Squeeze(call.value(0), axes);
 }
 
+void RefuseConjugate(Value x, const Object& conjugate) {
+  if (conjugate.AsBool() && x.dtype() == DType::kComplex64)
+    Fail<UnsupportedError>("conjugate is not computed");
+}
+
 Object TransposeFunction(const Call& call) {
+  RefuseConjugate(call.value(0), call[2]);
   Shape order = AxesOrAll(call[1], call.value(0));
   if (call[1].is_none()) std::reverse(order.begin(), order.end());
   return Transpose(call.value(0), order);
@@ -38,6 +44,11 @@ Object SwapAxes(const Call& call) {
   std::swap(order[ResolveAxis(call[1].AsInt(), x.rank())],
             order[ResolveAxis(call[2].AsInt(), x.rank())]);
   return Transpose(x, order);
+}
+
+Object MatrixTranspose(const Call& call) {
+  RefuseConjugate(call.value(0), call[1]);
+  return MoveAxis(call.value(0), -1, -2);
 }
 
 Object MoveAxisFunction(const Call& call) {
@@ -53,8 +64,9 @@ Values Parts(const Object& list) {
 Object ConcatFunction(const Call& call) { return Concat(Parts(call[0]), call[1].AsAxis()); }
 Object StackFunction(const Call& call) { return Stack(Parts(call[0]), call[1].AsAxis()); }
 
-// The last input is the axis.
+// The last input is the axis, unless that is a keyword.
 Object RawConcat(const Call& call) {
+  if (!call[1].is_none()) return ConcatFunction(call);
   const Object::Items& inputs = call[0].items();
   if (inputs.empty()) Fail<FormatError>("it is given no tensors");
   return ConcatFunction(
@@ -163,6 +175,14 @@ Object ShapeTuple(const Call& call) {
   return Object::Tuple(sizes);
 }
 
+Object EnsureShapeFunction(const Call& call) {
+  if (!call[1].is_sequence()) return call.value(0);
+  Shape declared;
+  for (const Object& size : call[1].items())
+    declared.push_back(size.is_number() ? size.AsInt() : kAnySize);
+  return EnsureShape(call.value(0), declared);
+}
+
 Object SizeFunction(const Call& call) {
   return Cast(ReduceAll(ReduceFn::kProduct, ShapeOf(call.value(0))), call[1].Or("int32").AsDType());
 }
@@ -174,16 +194,17 @@ constexpr FunctionKind kFunctions[] = {
     {"K.batch_flatten", "x", BatchFlatten},
     {"expand_dims", "x|input axis|dim=-1", ExpandDimsFunction},
     {"squeeze", "x|input axis|squeeze_dims", SqueezeFunction},
-    {"transpose K.permute_dimensions", "x|a perm|axes|pattern", TransposeFunction},
+    {"transpose K.permute_dimensions", "x|a perm|axes|pattern conjugate", TransposeFunction},
     {"ops.swapaxes", "x axis1 axis2", SwapAxes},
-    {"tf.matrix_transpose", "a axis1=-1 axis2=-2", SwapAxes},
+    {"tf.matrix_transpose", "a conjugate", MatrixTranspose},
     {"ops.moveaxis", "x source destination", MoveAxisFunction},
     {"tf.concat ops.concatenate", "values|xs axis=0", ConcatFunction},
     {"K.concatenate", "tensors axis=-1", ConcatFunction},
-    {"raw.ConcatV2", "*inputs", RawConcat},
+    {"raw.ConcatV2", "*values axis", RawConcat},
     {"stack", "values|x axis=0", StackFunction},
     {"raw.Pack", "*values axis=0", StackFunction},
-    {"tf.split raw.SplitV", "value num_or_size_splits axis=0 num|num_split", SplitBySize},
+    {"tf.split raw.SplitV", "value num_or_size_splits|size_splits axis=0 num|num_split",
+     SplitBySize},
     {"raw.Split", "axis value num_split",
      [](const Call& call) {
        return SplitBySize({{call[1], call[2], call[0]}});
@@ -193,9 +214,9 @@ constexpr FunctionKind kFunctions[] = {
     {"tile", "x|input multiples|repeats|n", TileFunction},
     {"repeat K.repeat_elements", "x|input repeats|rep axis", RepeatFunction},
     {"K.repeat", "x n", RepeatRows},
-    {"pad", "x|tensor paddings|pad_width mode=\"constant\" constant_values", PadFunction},
-    {"raw.MirrorPad", "x paddings mode fill", PadFunction},
-    {"raw.PadV2", "x paddings fill",
+    {"pad", "x|tensor|input paddings|pad_width mode=\"constant\" constant_values", PadFunction},
+    {"raw.MirrorPad", "input paddings mode fill", PadFunction},
+    {"raw.PadV2", "input paddings constant_values",
      [](const Call& call) {
        return PadFunction({{call[0], call[1], "constant", call[2]}});
      }},
@@ -207,8 +228,9 @@ constexpr FunctionKind kFunctions[] = {
     {"K.int_shape", "x", ShapeTuple<false>},
     {"size", "x|input out_type", SizeFunction},
     {"ndim tf.rank", "x|input", [](const Call& call) -> Object { return call.value(0).rank(); }},
-    {"identity stop_gradient ops.copy tf.ensure_shape operator.pos",
-     "x|input|variable|variables shape", [](const Call& call) -> Object { return call.value(0); }},
+    {"tf.ensure_shape", "x|input shape", EnsureShapeFunction},
+    {"identity stop_gradient ops.copy operator.pos", "x|input|variable|variables",
+     [](const Call& call) -> Object { return call.value(0); }},
 };
 
 }  // namespace
