@@ -148,3 +148,27 @@ def test_a_cycle_of_layers_is_refused(tmp_path):
 
     with pytest.raises(vivace.FormatError, match="cycle"):
         vivace.load(rewritten(FIXTURES / "keras2" / "masked" / "model.keras", tmp_path, feed_back))
+
+
+def test_an_hdf5_file_with_lora_factors():
+    assert_agrees(vivace.load(FIXTURES / "keras3/lora/model.h5"), FIXTURES / "keras3/lora")
+
+
+def zipped(case, tmp_path, *folders):
+    with zipfile.ZipFile(case / "model.keras") as old, zipfile.ZipFile(tmp_path / "a", "w") as new:
+        new.writestr("docs/README", "")
+        for folder in folders:
+            for name in old.namelist():
+                new.writestr(zipfile.ZipInfo(folder + name), old.read(name))
+    return tmp_path / "a"
+
+
+@pytest.mark.parametrize("folder", ["./", "./model/", "name/1/", "content/drive/name/1/"])
+def test_a_model_anywhere_in_a_zip(folder, tmp_path):
+    case = FIXTURES / "keras3/nested"
+    assert_agrees(vivace.load(zipped(case, tmp_path, folder)), case)
+
+
+def test_a_zip_of_several_models_names_them(tmp_path):
+    with pytest.raises(vivace.FormatError, match='2 models, such as "name/1/" and "name/2/"'):
+        vivace.load(zipped(FIXTURES / "keras3/nested", tmp_path, "name/1/", "name/2/"))

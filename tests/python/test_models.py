@@ -143,6 +143,24 @@ def test_a_live_keras_model_needs_no_file():
     assert_close(model.predict(x), live.predict(x, verbose=0))
 
 
+def test_a_live_keras_model_brings_its_lora_factors():
+    keras = pytest.importorskip("keras")
+    ids = keras.Input((3,), dtype="int32")
+    words, attention = keras.layers.Embedding(9, 4), keras.layers.MultiHeadAttention(2, 2)
+    head = keras.layers.Dense(2)
+    x = words(ids)
+    live = keras.Model(ids, head(attention(x, x)))
+    for layer in (words, attention.query_dense, attention.value_dense, head):
+        layer.enable_lora(2, lora_alpha=5)
+    model = vivace.from_keras(live)
+    rng = np.random.default_rng(0)
+    live.set_weights([rng.uniform(-0.5, 0.5, w.shape) for w in live.get_weights()])
+    model.set_weights(live.get_weights())
+    x = np.array([[1, 8, 3]])
+    for each in (model, vivace.from_keras(live), vivace.load(model.serialize())):
+        assert_close(each.predict(x), live.predict(x, verbose=0))
+
+
 def test_a_live_keras_model_brings_what_it_adapted():
     keras = pytest.importorskip("keras")
     texts = np.array([["the cat"], ["the dog the"], ["a new bird"]], object)

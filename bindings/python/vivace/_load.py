@@ -6,7 +6,7 @@ import json
 import operator
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,7 +91,10 @@ def from_keras(
         raise UnsupportedError(f"Keras cannot describe this model: {error}") from error
     config = json.loads(architecture)
     version = config.get("keras_version") or sys.modules[package].__version__
-    if version.startswith("3") and _add_vocabularies(model, config):
+    if version.startswith("3"):
+        for layer, layer_config in _layers_with_configs(model, config["config"]):
+            _add_vocabulary(layer, layer_config)
+            _add_lora_scales(layer, layer_config)
         architecture = json.dumps(config)
     weights = []
     for variable, value in zip(model.weights, model.get_weights()):
@@ -106,18 +109,29 @@ def from_keras(
     return Model(_core.load_keras(architecture, version, weights, _options(**settings)), settings)
 
 
-def _add_vocabularies(layer: Any, entry: dict[str, Any]) -> bool:
+def _layers_with_configs(layer: Any, config: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    yield layer, config
+    inner = {child.name: child for child in getattr(layer, "layers", ())}
+    for entry in config.get("layers", ()) if inner else ():
+        if entry["config"].get("name") in inner:
+            yield from _layers_with_configs(inner[entry["config"]["name"]], entry["config"])
+
+
+def _add_vocabulary(layer: Any, config: dict[str, Any]) -> None:
     """Put what `adapt` found into the config: Keras 3 has it in neither that nor the weights."""
-    config = entry["config"]
     if hasattr(layer, "get_vocabulary") and config.get("vocabulary") is None:
         if config.get("output_mode") == "tf_idf":
             lookup = getattr(layer, "_lookup_layer", layer)
             config["idf_weights"] = np.asarray(lookup.idf_weights).tolist()
         config["vocabulary"] = [np.asarray(word).item() for word in layer.get_vocabulary()]
-        return True
-    inner = {child.name: child for child in getattr(layer, "layers", ())}
-    entries = [x for x in config.get("layers", ()) if x["config"].get("name") in inner]
-    return sum(_add_vocabularies(inner[x["config"]["name"]], x) for x in entries) > 0
+
+
+def _add_lora_scales(layer: Any, config: dict[str, Any]) -> None:
+    """Note LoRA in inner layers that have no config, such as the projections of attention."""
+    for attribute, inner in vars(layer).items():
+        if attribute.endswith("_dense") and getattr(inner, "lora_enabled", False):
+            scale = getattr(inner, "lora_alpha", inner.lora_rank) / inner.lora_rank
+            config.setdefault("lora_scales", {})[f"{attribute.lstrip('_')}/kernel"] = scale
 
 
 def _options(

@@ -5,6 +5,7 @@
 #include "graph/builder.h"
 #include "import/keras/activation.h"
 #include "import/keras/layer_table.h"
+#include "import/keras/lora.h"
 #include "import/keras/parts.h"
 #include "ops/math/unary.h"
 
@@ -61,6 +62,7 @@ void Layer::Build() {
   if (kind_ == nullptr) return;
   ReadPolicy();
   if (kind_->build != nullptr) kind_->build(*this);
+  DeclareLoraFactors(*this, slots_);
   if (!accepts_any_weights_ && children_.empty()) BuildActivations(*this);
 }
 
@@ -139,7 +141,7 @@ Value Layer::OptionalWeight(std::string_view name, const std::optional<Dims>& ex
                         stored.shape(), *expected);
     }
     const Value weight = vivace::Weight(slot->part, stored);
-    return IsFloat(stored.dtype()) ? Cast(weight, dtype()) : weight;
+    return IsFloat(stored.dtype()) ? WithLora(*this, name, Cast(weight, dtype())) : weight;
   }
   return {};
 }
