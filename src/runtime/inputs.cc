@@ -12,17 +12,64 @@
 namespace vivace {
 namespace {
 
-// Whether an input holds the ids that an embedding looks up.
+// A node that looks the numbers of an input up in a table, as an embedding does.
+struct Lookup {
+  const Node* node;
+  Dim rows;
+  OutOfRange rule;
+};
+
+std::optional<Lookup> LookupIn(const Node& node, Value input) {
+  const auto* gather = node.As<GatherOp>();
+  const auto* fused = node.As<RecurrentOp>();
+  if (gather == nullptr && (fused == nullptr || !node.input(RecurrentOp::kTable))) return {};
+  Value ids = node.input(gather != nullptr ? 1 : RecurrentOp::kX);
+  while (ids.node().As<CastOp>() || ids.node().op->traits().is_view) ids = ids.node().input(0);
+  if (ids != input) return {};
+  if (gather == nullptr)
+    return Lookup{&node, node.input(RecurrentOp::kTable).dim(0), fused->out_of_range};
+  const Value table = node.input(0);
+  return Lookup{&node, table.ranked() ? table.dim(gather->axis) : Dim(), gather->out_of_range};
+}
+
 bool HoldsIds(Value input) {
-  for (const auto& node : input.node().graph->nodes) {
-    const bool fused = node->As<RecurrentOp>() && node->input(RecurrentOp::kTable);
-    Value ids = fused                  ? node->input(RecurrentOp::kX)
-                : node->As<GatherOp>() ? node->input(1)
-                                       : Value();
-    while (ids && ids.node().As<CastOp>()) ids = ids.node().input(0);
-    if (ids == input) return true;
+  return std::ranges::any_of(input.node().graph->nodes,
+                             [&](const auto& node) { return LookupIn(*node, input).has_value(); });
+}
+
+template <typename T>
+void CheckIdsIn(std::span<const T> ids, const Lookup& lookup, const TensorSpec& spec) {
+  const auto rows = static_cast<double>(lookup.rows.value());
+  const double lowest = lookup.rule == OutOfRange::kCountFromEnd ? -rows : 0;
+  for (const T id : ids) {
+    const double whole = std::trunc(static_cast<double>(id));
+    if (whole >= lowest && whole < rows) continue;
+    // The lookup itself has quoted a number that float32 and int32 both hold.
+    if (std::abs(whole) < 0x1p24) return;
+    using Shown = std::conditional_t<std::is_integral_v<T>, T, double>;
+    Fail<InputError>("index {} of input {} is out of range for {}: it must be from 0 to {}",
+                     static_cast<Shown>(id), Quote(spec.name), Quote(lookup.node->origin),
+                     lookup.rows - 1);
   }
-  return false;
+}
+
+void CheckHugeIds(const Function& function, std::span<const TensorView> inputs) {
+  if (!function.graph || inputs.size() != function.graph->input_nodes.size()) return;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Value input = function.graph->input(i);
+    const DType dtype = inputs[i].dtype();
+    if (input.dtype() == DType::kString || dtype == DType::kString || dtype == DType::kComplex64 ||
+        SizeOf(dtype) < 4) {
+      continue;
+    }
+    for (const auto& node : function.graph->nodes) {
+      const std::optional<Lookup> lookup = LookupIn(*node, input);
+      if (!lookup || !lookup->rows.known()) continue;
+      Visit<int64_t, int32_t, double, float, uint32_t, uint64_t>(dtype, [&]<typename T>(T) {
+        CheckIdsIn(inputs[i].values<const T>(), *lookup, SpecOfTensor(function.signature, i));
+      });
+    }
+  }
 }
 
 [[noreturn]] void ThrowWrongShape(const TensorSpec& spec, Value input, const Shape& shape) {
@@ -137,6 +184,17 @@ void CheckRowSplits(const Signature& signature, std::span<const TensorView> inpu
       count = inputs[level].size() - 1;
     }
     inputs = inputs.subspan(1 + spec.ragged_rank);
+  }
+}
+
+void RethrowQuotingIds(const Module& module, int signature, std::span<const TensorView> inputs,
+                       std::string_view model) {
+  try {
+    if (static_cast<size_t>(signature) < module.functions.size())
+      CheckHugeIds(module.functions[signature], inputs);
+    throw;
+  } catch (const InputError&) {
+    RethrowWithContext(model);
   }
 }
 

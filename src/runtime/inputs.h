@@ -18,6 +18,11 @@ void CheckShapes(const Function& function, std::span<const TensorView> inputs);
 // That the row splits of each ragged input start at 0, never fall, and end at the last value.
 void CheckRowSplits(const Signature& signature, std::span<const TensorView> inputs);
 
+// Rethrows the InputError of a call, with `model` before its message. If casts changed an id on its
+// way to an embedding, the error quotes it from `inputs`, which are as the caller gave them.
+[[noreturn]] void RethrowQuotingIds(const Module& module, int signature,
+                                    std::span<const TensorView> inputs, std::string_view model);
+
 // Converts numbers for an input, as Keras does, but refuses what would change their meaning: a
 // number out of an integer type's range, or a fraction for a quantized input.
 void ConvertInput(const TensorSpec& spec, const TensorView& from, const TensorView& to);

@@ -13,9 +13,10 @@ Stream::Stream(const Engine& engine, Use use)
       executors_(engine.module().functions.size()) {}
 
 std::span<const TensorView> Stream::Run(int signature, std::span<const TensorView> inputs) try {
-  Executor* executor = Prepare(signature, inputs);
+  std::span<const TensorView> converted = inputs;
+  Executor* executor = Prepare(signature, converted);
   const Function& function = engine_.module().functions[signature];
-  if (engine_.entry(signature).has_ragged_inputs) CheckRowSplits(function.signature, inputs);
+  if (engine_.entry(signature).has_ragged_inputs) CheckRowSplits(function.signature, converted);
   workspace_.text.Clear();
   if (has_state_) {
     state().Rollback();  // What a failed call left.
@@ -23,7 +24,7 @@ std::span<const TensorView> Stream::Run(int signature, std::span<const TensorVie
   }
   const CallScope scope(sharing_);
   const auto results =
-      executor ? executor->RunBound(inputs) : RunReference(*function.graph, inputs);
+      executor ? executor->RunBound(converted) : RunReference(*function.graph, converted);
   if (has_state_) state().Commit();
   return results;
 } catch (const std::bad_alloc&) {
@@ -32,6 +33,8 @@ std::span<const TensorView> Stream::Run(int signature, std::span<const TensorVie
 } catch (const MemoryLimitError&) {
   ReleaseMemory();
   RethrowWithContext(engine_.name());
+} catch (const InputError&) {
+  RethrowQuotingIds(engine_.module(), signature, inputs, engine_.name());
 } catch (const Error&) {
   RethrowWithContext(engine_.name());
 }

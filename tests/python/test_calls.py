@@ -1,3 +1,4 @@
+import re
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -181,3 +182,17 @@ def test_threads_take_turns_at_a_model_with_state():
     for thread in threads:
         thread.join()
     assert_close(model.predict(x[:1]), model.session().predict(x[[0] * 9])[-1:])
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+@pytest.mark.parametrize(
+    "bad",
+    [4294967297, -4294967297, 16777217, 2**63 - 1, np.float32(2**32), 1e30, np.nan, np.inf, 20],
+)
+def test_a_bad_id_for_a_float_input_is_quoted_as_it_was_passed(bad, optimize):
+    model, x, _ = case("text", optimize=optimize)
+    x = x.astype(np.asarray(bad).dtype)
+    x[1, 2] = bad
+    shown = int(bad) if isinstance(bad, np.float32) else bad
+    with pytest.raises(vivace.InputError, match=re.escape(f"index {shown} ") + ".*from 0 to 19"):
+        model.predict(x)

@@ -24,6 +24,10 @@ void CopyRow(const std::byte* from, size_t size, std::byte* to) {
 }  // namespace
 
 void ThrowIndexOutOfRange(int64_t index, int64_t size) {
+  if (size > 0 && (index == INT32_MIN || index == INT64_MIN)) {  // What a cast makes of those.
+    Fail<InputError>("an index is NaN or too large for its type: it must be from 0 to {}",
+                     size - 1);
+  }
   if (size == 0) Fail<InputError>("index {} is out of range: there is nothing to pick from", index);
   Fail<InputError>("index {} is out of range: it must be from 0 to {}", index, size - 1);
 }
