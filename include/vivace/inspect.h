@@ -52,6 +52,10 @@ class VIVACE_API Inspector {
   // outputs. Otherwise empty.
   std::map<std::string, int> DetectorOutputs() const;
 
+  // Whether the model knows its inputs by name alone, as when they were a dict. Their order in the
+  // signature is then vivace's own, so match data to them by name.
+  bool needs_input_names(int signature = 0) const;
+
   Batching batching(int signature = 0) const;
 
   // In the order in which they run. Empty if the signature is refused or the model not optimized.

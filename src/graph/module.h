@@ -36,6 +36,8 @@ struct Source {
 struct Function {
   Signature signature;
   std::unique_ptr<Graph> graph;
+  // The model knows its inputs by name alone, so their order in the signature is no user's.
+  bool needs_input_names = false;
 };
 
 // What an importer produces.

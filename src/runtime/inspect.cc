@@ -34,6 +34,10 @@ std::map<std::string, int> Inspector::DetectorOutputs() const {
   return tflite::DetectorOutputs(tflite::FileOf(source));
 }
 
+bool Inspector::needs_input_names(int signature) const {
+  return engine_->module().functions[Checked(*engine_, signature)].needs_input_names;
+}
+
 Batching Inspector::batching(int signature) const {
   return {engine_->entry(Checked(*engine_, signature)).rows_independent,
           engine_->module().default_batch_size};

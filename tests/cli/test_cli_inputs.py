@@ -159,3 +159,12 @@ def test_streams_a_file_much_larger_than_its_memory(tmp_path):
 
 def test_an_unknown_kind_of_file_is_a_wrong_call():
     assert "--input-format" in call("run", SUM, "x.parquet", status=2).stderr
+
+
+def test_inputs_that_were_a_dict_need_their_names(tmp_path):
+    values = {"age": 1, "tenure": 2, "spend": 3}
+    files = {name: write(tmp_path / f"{x}.json", f"[[{x}]]") for name, x in values.items()}
+    model = API / "named" / "dict.keras"
+    assert "Give NAME=FILE" in failure("run", model, *files.values(), status=2)
+    named = [f"{name}={path}" for name, path in files.items()]
+    assert list(answer("run", model, *named).values()) == [[[321]]]

@@ -88,7 +88,7 @@ std::vector<Tensor> Stack(const Signature& signature, std::span<const Row> rows)
 
 Feed::Feed(const Subject& subject, const InputOptions& options, int64_t most_rows)
     : signature_(subject.signature()), options_(options), encoder_(options) {
-  AssignFiles();
+  AssignFiles(subject.inspector().needs_input_names(subject.place()));
   const Batching batching = subject.inspector().batching(subject.place());
   if (!HasRows(signature_)) return;
   if (subject.fixed_rows() > 0) {
@@ -101,7 +101,7 @@ Feed::Feed(const Subject& subject, const InputOptions& options, int64_t most_row
   }
 }
 
-void Feed::AssignFiles() {
+void Feed::AssignFiles(bool needs_names) {
   const std::vector<TensorSpec>& specs = signature_.inputs;
   std::vector<std::vector<std::string>> named(specs.size());
   std::vector<std::string> unnamed;
@@ -126,6 +126,11 @@ void Feed::AssignFiles() {
   }
   if (rest.inputs.size() == unnamed.size() &&
       (unnamed.size() < 2 || !std::ranges::all_of(unnamed, NamesItsInputs))) {
+    if (needs_names && unnamed.size() > 1) {
+      throw UsageError(fmt::format(
+          "the model knows its inputs by name, not by order. Give NAME=FILE for each of {}",
+          NamesOf(rest.specs)));
+    }
     for (size_t i = 0; i < unnamed.size(); ++i) {
       sources_.push_back({{rest.inputs[i]}, {rest.specs[i]}, {unnamed[i]}});
     }

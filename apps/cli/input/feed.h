@@ -49,7 +49,7 @@ class Feed {
     std::vector<std::string> features;
   };
 
-  void AssignFiles();
+  void AssignFiles(bool needs_names);
   void Open(Source& source) const;
   bool ReadExamples(Source& source, Row& row) const;
   std::optional<Row> NextRow();

@@ -42,6 +42,18 @@ static class ModelTests
         Assert.Fails<ObjectDisposedException>("", () => Sum(model));
     }
 
+    public static void ASessionRefusesToRunOnAnInputThatWasNeverSet()
+    {
+        using var model = Model.Load("tabular.keras");
+        using Session session = model.CreateSession();
+        session.Input<float>(0)[0] = 31;
+        Assert.Fails<InputException>("input 1 (\"city\") has not been set", () => session.Run());
+        session.Input<int>(1)[0] = 2;
+        session.Run();
+        session.Resize(0, 2, 1);
+        Assert.Fails<InputException>("\"age\"", () => session.Run());
+    }
+
     public static void ASessionKeepsItsOwnState()
     {
         using var model = Model.Load("total.h5");

@@ -6,7 +6,8 @@ namespace Vivace;
 /// </summary>
 /// <remarks>
 /// Inputs and outputs are numbered in the signature's order, a ragged one taking a number for its
-/// values and one for each of its row splits. An input starts as zeros, with 1 for each open size.
+/// values and one for each of its row splits. An input starts with 1 for each open size. A run
+/// fails until each has been set, or its span asked for.
 /// The spans are of managed memory, so they are always safe to touch.
 /// </remarks>
 public sealed unsafe class Session : IDisposable
@@ -14,6 +15,8 @@ public sealed unsafe class Session : IDisposable
     private readonly Native.SessionHandle handle;
     private readonly Signature signature;
     private readonly List<Tensor> inputs = []; // Pinned: the native session reads them in each run.
+    private readonly List<string> inputNames = [];
+    private readonly bool[] isSet;
     private readonly Tensor?[] outputs;
     private bool hasOutputs;
     private int busy;
@@ -26,25 +29,34 @@ public sealed unsafe class Session : IDisposable
         {
             long[] shape = [.. (spec.Shape ?? []).Skip(spec.RaggedRank).Select(size => size < 0 ? 1 : size)];
             inputs.Add(Tensor.PinnedZeros(spec.DType, shape));
+            inputNames.Add($"\"{spec.Name}\"");
             for (int level = 0; level < spec.RaggedRank; level++)
             {
                 inputs.Add(Tensor.PinnedZeros(DType.Int64, [2]));
                 inputs[^1].Values<long>()[1] = 1;
+                inputNames.Add($"row splits of \"{spec.Name}\"");
             }
         }
+        isSet = new bool[inputs.Count];
         using var turn = new Turn(this);
         for (int i = 0; i < inputs.Count; i++) Attach(turn, i, inputs[i]);
     }
 
     /// <summary>An input's elements, to write to. They stay its own until it is resized or set.</summary>
-    public Span<T> Input<T>(int index) where T : unmanaged => inputs[index].Values<T>();
+    public Span<T> Input<T>(int index) where T : unmanaged
+    {
+        Span<T> values = inputs[index].Values<T>();
+        isSet[index] = true;
+        return values;
+    }
 
-    /// <summary>Gives an input another shape, and fills it with zeros, unless it has that shape.</summary>
+    /// <summary>Gives an input another shape, which leaves it unset, unless it has that shape.</summary>
     public void Resize(int index, params long[] shape)
     {
         if (inputs[index].Shape.SequenceEqual(shape)) return;
         using var turn = new Turn(this);
         Attach(turn, index, Tensor.PinnedZeros(inputs[index].DType, [.. shape]));
+        isSet[index] = false;
     }
 
     /// <summary>Copies a dense tensor, of any shape and also of strings, into an input.</summary>
@@ -56,6 +68,7 @@ public sealed unsafe class Session : IDisposable
         }
         using var turn = new Turn(this);
         Attach(turn, index, tensor.CopyToPinned(inputs[index]));
+        isSet[index] = true;
     }
 
     /// <summary>
@@ -82,6 +95,7 @@ public sealed unsafe class Session : IDisposable
             Native.Check(Native.vivace_frame_to_tensor(&frame, scale, offset, &target));
         }
         GC.KeepAlive(input);
+        isSet[index] = true;
     }
 
     /// <summary>Runs on what the inputs now hold.</summary>
@@ -93,6 +107,8 @@ public sealed unsafe class Session : IDisposable
         using var watch = new Watch(cancellation);
         using var turn = new Turn(this);
         hasOutputs = false;
+        int unset = Array.IndexOf(isSet, false);
+        if (unset >= 0) throw new InputException($"input {unset} ({inputNames[unset]}) has not been set");
         watch.Check(Native.vivace_session_run_watched(turn.Pointer, Watch.IfNeeded(&watch)));
         for (int i = 0; i < outputs.Length; i++)
         {

@@ -45,9 +45,11 @@ nb::object Describe(const TensorSpec& spec) {
 }
 
 nb::tuple DescribeSignatures(const Engine& engine) {
-  return MapToTuple(engine.signatures(), [](const Signature& signature) {
+  return MapToTuple(engine.module().functions, [](const Function& function) {
+    const Signature& signature = function.signature;
     return nb::make_tuple(ToStr(signature.name), MapToTuple(signature.inputs, Describe),
-                          MapToTuple(signature.outputs, Describe), ToStr(signature.refusal));
+                          MapToTuple(signature.outputs, Describe), ToStr(signature.refusal),
+                          function.needs_input_names);
   });
 }
 

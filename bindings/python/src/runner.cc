@@ -116,7 +116,10 @@ class Runner::Arguments {
       views_ = {&single_, 1};
       return;
     }
-    if (!TakePlain(given, described, runner.entries_[signature].input_names, predicting)) {
+    const bool lacks_names = runner.engine_->module().functions[signature].needs_input_names &&
+                             !PyDict_CheckExact(given.ptr());
+    if (lacks_names ||
+        !TakePlain(given, described, runner.entries_[signature].input_names, predicting)) {
       TakeArranged(self.attr("_arrange")(given, signature, predicting), described);
     }
     views_ = several_;

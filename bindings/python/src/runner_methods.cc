@@ -156,7 +156,7 @@ Run a signature once, on inputs of exactly its ranks.
 Parameters
 ----------
 inputs : list or dict
-    In the signature's order, or by name.
+    By name, or in the signature's order unless it has ``needs_input_names``.
 signature : str, optional
     A key of ``signatures``. The default is the first.
 timeout, cancel : optional

@@ -13,15 +13,20 @@ from vivace._errors import InputError
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from vivace._specs import TensorSpec
+    from vivace._specs import Signature, TensorSpec
 
 
-def arrange(given: Any, specs: Sequence[TensorSpec], predicting: bool) -> list[NDArray[Any]]:
+def arrange(given: Any, signature: Signature, predicting: bool) -> list[NDArray[Any]]:
     """Return an array for each input, or several for a ragged one, in the signature's order."""
+    specs = signature.inputs
     if hasattr(given, "columns") and len(specs) > 1:  # A table, with a column for each input.
         given = {spec.name: given[spec.name] for spec in specs if spec.name in given.columns}
     if isinstance(given, Mapping):
         return _by_name(given, specs)
+    if signature.needs_input_names:
+        raise InputError(
+            f"the model knows its inputs by name, not by order. Pass a dict of {_names(specs)}."
+        )
     if len(specs) == 1 and not _is_list_of_inputs(given, specs[0], predicting):
         given = [given]
     if isinstance(given, (list, tuple)):
@@ -34,6 +39,22 @@ def arrange(given: Any, specs: Sequence[TensorSpec], predicting: bool) -> list[N
         f"{count} inputs were given, but the model takes {len(specs)}: {_names(specs)}. "
         "Pass a list in that order, or a dict by name."
     )
+
+
+def in_input_order(
+    columns: Sequence[Any], named: Mapping[str, Any], signature: Signature
+) -> Sequence[Any]:
+    """Return a table's columns, given in a row or by keyword, in the order of the inputs."""
+    if not named and not signature.needs_input_names:
+        return columns
+    found = {x: x for x in columns if isinstance(x, str)} | dict(named)
+    names = [spec.name for spec in signature.inputs]
+    if len(found) != len(columns) + len(named) or set(found) != set(names):
+        raise InputError(
+            f"the columns do not have the names of the inputs: {_names(signature.inputs)}. "
+            "Pass each as a keyword."
+        )
+    return [found[name] for name in names]
 
 
 def dense(x: Any, what: str, text: bool = False) -> NDArray[Any]:

@@ -45,7 +45,7 @@ class _Callable(_core.Runner):
 
     def _arrange(self, given: Any, signature: int, predicting: bool) -> list[NDArray[Any]]:
         try:
-            return arrange(given, self._signatures[signature].inputs, predicting)
+            return arrange(given, self._signatures[signature], predicting)
         except InputError as error:
             name = self._engine.name()
             raise InputError(f"{name}: {error}" if name else str(error)) from None

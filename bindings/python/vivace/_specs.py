@@ -68,12 +68,21 @@ class TensorSpec:
 
 @dataclass(frozen=True)
 class Signature:
-    """One way to call a model. `refusal` is empty, or says why vivace cannot run it."""
+    """One way to call a model.
+
+    Attributes
+    ----------
+    refusal : str
+        Empty, or why vivace cannot run it.
+    needs_input_names : bool
+        Whether the model knows its inputs by name alone, and so takes a dict and no list.
+    """
 
     name: str
     inputs: list[TensorSpec]
     outputs: list[TensorSpec]
     refusal: str = ""
+    needs_input_names: bool = False
 
 
 def _read_spec(fields: tuple[Any, ...]) -> TensorSpec:
@@ -87,5 +96,5 @@ def _read_spec(fields: tuple[Any, ...]) -> TensorSpec:
 
 def read_signature(fields: tuple[Any, ...]) -> Signature:
     """Make a signature of the tuple that the engine describes it by."""
-    name, inputs, outputs, refusal = fields
-    return Signature(name, [*map(_read_spec, inputs)], [*map(_read_spec, outputs)], refusal)
+    name, inputs, outputs, *rest = fields
+    return Signature(name, [*map(_read_spec, inputs)], [*map(_read_spec, outputs)], *rest)

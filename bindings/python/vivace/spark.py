@@ -11,6 +11,7 @@ import pandas as pd
 from pyspark.sql import SparkSession, functions, types
 
 from vivace._errors import InputError, UnsupportedError
+from vivace._inputs import in_input_order
 from vivace._load import _restore
 from vivace._model import Model
 from vivace._ragged import Ragged
@@ -32,9 +33,10 @@ class _Shipped:
 def udf(model: Model) -> Callable[..., Any]:
     """Return a function from columns to a column of the model's predictions.
 
-    It takes a column for each input, in order; or, for a model with one input, a column for each of
-    its features. A row's prediction is a number, an array, or for several outputs a struct. The
-    model is broadcast, so each executor fetches it once.
+    It takes a column for each input, in order or as keywords; or, for a model with one input, a
+    column for each of its features. If the model knows its inputs by name alone, columns without a
+    keyword must have those names. A row's prediction is a number, an array, or for several outputs
+    a struct. The model is broadcast, so each executor fetches it once.
 
     Examples
     --------
@@ -60,8 +62,9 @@ def udf(model: Model) -> Callable[..., Any]:
     else:
         score = wrap(score_several, types.StructType(fields))
 
-    def apply(*columns: Any) -> Any:
-        given = [functions.col(x) if isinstance(x, str) else x for x in columns]
+    def apply(*columns: Any, **named: Any) -> Any:
+        ordered = in_input_order(columns, named, next(iter(model.signatures.values())))
+        given = [functions.col(x) if isinstance(x, str) else x for x in ordered]
         return score(functions.struct(*(x.alias(f"c{i}") for i, x in enumerate(given))))
 
     return apply

@@ -122,6 +122,7 @@ Function BuildFunction(Layer& model) {
   Signature& signature = function.signature;
   Builder builder(*function.graph);
   const Object::Items inputs = AddInputs(model, signature.inputs);
+  function.needs_input_names = inputs.size() > 1 && NeedsInputNames(model);
   const Object result = model.Call(inputs.size() == 1 ? inputs[0] : Object::List(inputs));
   Values values;
   if (const Source& source = model.context().module.source; source.Find(parts::kOutputs) >= 0) {

@@ -85,6 +85,12 @@ std::vector<TensorSpec> SpecsOf(const Layer& model) {
       model.class_name());
 }
 
+bool HasUnsortedDict(const Object& nest) {
+  if (nest.kind() == Object::kDict && !std::ranges::is_sorted(nest.keys())) return true;
+  return (nest.kind() == Object::kDict || nest.is_sequence()) &&
+         std::ranges::any_of(nest.items(), HasUnsortedDict);
+}
+
 Object AddRagged(const TensorSpec& spec, Dim batch) {
   Dims dims = DimsOfDeclared(*spec.shape).From(spec.ragged_rank);
   dims[0] = Dim();
@@ -96,6 +102,12 @@ Object AddRagged(const TensorSpec& spec, Dim batch) {
 }
 
 }  // namespace
+
+bool NeedsInputNames(const Layer& model) {
+  if (!model.is_model()) return false;
+  if (model.config().Find("input_layers")) return HasUnsortedDict(Network(model).InputNames());
+  return !model.children().empty() && NeedsInputNames(*model.children()[0].layer);
+}
 
 Object::Items AddInputs(const Layer& model, std::vector<TensorSpec>& specs) {
   specs = SpecsOf(model);

@@ -95,6 +95,7 @@ void BuildFunctions(const std::vector<SignatureDef>& defs, const Body& graph, Co
       Signature& signature = function.signature = {.name = def.name, .refusal = def.refusal};
       for (const Port& input : def.inputs) signature.inputs.push_back(input.spec);
       for (const Port& output : def.outputs) signature.outputs.push_back(output.spec);
+      function.needs_input_names = def.needs_input_names;
       signature.nesting = NestingOf(signature.outputs);
       if (!def.refusal.empty()) continue;
       const Refusal refusal = BuildGraph(def, graph, context, function);

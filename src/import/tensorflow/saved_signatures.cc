@@ -80,6 +80,7 @@ struct Argument {
   std::string_view key;  // If it was in a dict.
   int64_t parts = 1;
   bool ragged = false;
+  bool ordered = true;  // Not so in a dict of several, whose own order the file does not keep.
 };
 
 void Flatten(Proto value, std::string_view key, int depth, std::vector<Argument>& arguments) {
@@ -99,7 +100,14 @@ void Flatten(Proto value, std::string_view key, int depth, std::vector<Argument>
     } else if (field == kListValue || field == kTupleValue) {
       for (const Proto item : inner.Messages(1)) Flatten(item, {}, depth + 1, arguments);
     } else if (field == kDictValue) {
-      for (const auto& [name, item] : inner.Map(1)) Flatten(item, name, depth + 1, arguments);
+      const size_t first = arguments.size();
+      int keys_with_tensors = 0;
+      for (const auto& [name, item] : inner.Map(1)) {
+        const size_t before = arguments.size();
+        Flatten(item, name, depth + 1, arguments);
+        keys_with_tensors += arguments.size() > before ? 1 : 0;
+      }
+      if (keys_with_tensors > 1) arguments[first].ordered = false;
     } else if (field == kNamedTupleValue) {
       for (const Proto pair : inner.Messages(2))
         Flatten(pair.Message(2), pair.Text(1), depth + 1, arguments);
@@ -173,12 +181,14 @@ void ReadSignature(Proto meta_graph, Proto proto, const Body& graph, const Libra
     input.spec.shape = PlaceholderShape(graph, input.tensors[0].node);
   }
   if (signature.inputs.size() < 2 || signature.outputs.empty()) return;
+  signature.needs_input_names = true;
   const std::string_view function = SortAsArguments(signature, graph, library);
   if (function.empty()) return;
   std::vector<Argument> arguments;
   const Proto saved = meta_graph.Message(kObjectGraph).Entry(kConcreteFunctions, function);
   Flatten(saved.Message(kArguments), {}, 0, arguments);
   JoinRaggedParts(signature.inputs, arguments);
+  signature.needs_input_names = !std::ranges::all_of(arguments, &Argument::ordered);
 } catch (const UnsupportedError& error) {
   signature.refusal = error.what();
 }

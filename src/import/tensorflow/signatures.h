@@ -19,7 +19,8 @@ struct SignatureDef {
   std::string name;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
-  std::string refusal;  // If it takes or gives a type that vivace lacks.
+  std::string refusal;             // If it takes or gives a type that vivace lacks.
+  bool needs_input_names = false;  // If the file keeps no order of its inputs.
 };
 
 // The signatures of a MetaGraphDef, the default one first. Inputs are in the order of the arguments

@@ -8,6 +8,7 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -23,9 +24,9 @@ import java.util.concurrent.locks.LockSupport;
  * }</pre>
  *
  * <p>Inputs and outputs are numbered in the signature's order, a ragged one taking a number for its
- * values and one for each of its row splits. An input starts as zeros, with 1 for each open size. The
- * buffers come rewound. An input's stays its own until it is resized or set; an output's should be
- * asked for again after each run.
+ * values and one for each of its row splits. An input starts with 1 for each open size. A run fails
+ * until each has been set, or its buffer asked for. The buffers come rewound. An input's stays its own
+ * until it is resized or set; an output's should be asked for again after each run.
  */
 public final class Session implements AutoCloseable {
   private static final int IDLE = 0;
@@ -37,6 +38,7 @@ public final class Session implements AutoCloseable {
   private final AtomicInteger state = new AtomicInteger(IDLE);
   private final Cleaner.Cleanable cleanable;
   private final Views[] inputs;
+  private final BitSet unset = new BitSet();
   private final Views[] outputs;
   private ByteBuffer results = Wire.allocate(0);
   private long resultsAddress = Native.address(results);
@@ -57,6 +59,7 @@ public final class Session implements AutoCloseable {
         setInput(index++, Tensor.of(new long[] {0, 1}, 2));
       }
     }
+    unset.set(0, inputs.length);
   }
 
   private static Runnable freeing(long session, AtomicInteger state) {
@@ -68,10 +71,11 @@ public final class Session implements AutoCloseable {
     };
   }
 
-  /** Gives an input another shape, and fills it with zeros, unless it has that shape already. */
+  /** Gives an input another shape, which leaves it unset, unless it has that shape already. */
   public void resize(int input, long... shape) {
     if (!Arrays.equals(shape, inputs[input].entry.shape)) {
       allocate(input, inputs[input].entry.dtype, shape.clone());
+      unset.set(input);
     }
   }
 
@@ -87,6 +91,7 @@ public final class Session implements AutoCloseable {
       ByteBuffer buffer = old != null && old.capacity() >= size ? old.clear() : Wire.allocate(2 * size);
       Wire.write(buffer, tensor);
       attach(input, buffer);
+      unset.clear(input);
     } finally {
       leave();
     }
@@ -94,22 +99,22 @@ public final class Session implements AutoCloseable {
 
   /** Returns the little-endian bytes of an input, to write to. */
   public ByteBuffer input(int input) {
-    return inputs[input].bytes();
+    return handOut(input, inputs[input].bytes());
   }
 
   /** Returns an input of float32, to write to. */
   public FloatBuffer floatInput(int input) {
-    return (FloatBuffer) inputs[input].as(DType.FLOAT32);
+    return handOut(input, (FloatBuffer) inputs[input].as(DType.FLOAT32));
   }
 
   /** Returns an input of int32, to write to. */
   public IntBuffer intInput(int input) {
-    return (IntBuffer) inputs[input].as(DType.INT32);
+    return handOut(input, (IntBuffer) inputs[input].as(DType.INT32));
   }
 
   /** Returns an input of int64, to write to. */
   public LongBuffer longInput(int input) {
-    return (LongBuffer) inputs[input].as(DType.INT64);
+    return handOut(input, (LongBuffer) inputs[input].as(DType.INT64));
   }
 
   /** Runs on what the inputs now hold. */
@@ -127,6 +132,9 @@ public final class Session implements AutoCloseable {
     try {
       boolean hadResults = hasResults;
       hasResults = false;
+      if (!unset.isEmpty()) {
+        throw new InputException(nameOf(unset.nextSetBit(0)) + " has not been set");
+      }
       long size = Native.runSession(session, true, outputs.length, resultsAddress, results.capacity(), timeout);
       if (size != 0 || !hadResults) {
         layOutResults(size);
@@ -189,6 +197,22 @@ public final class Session implements AutoCloseable {
   @Override
   public void close() {
     cleanable.clean();
+  }
+
+  private <T> T handOut(int input, T buffer) {
+    unset.clear(input);
+    return buffer;
+  }
+
+  private String nameOf(int input) {
+    int first = 0;
+    for (TensorSpec spec : signature.inputs()) {
+      if (input <= first + spec.raggedRank()) {
+        return "input " + input + (input == first ? " (\"" : " (row splits of \"") + spec.name() + "\")";
+      }
+      first += 1 + spec.raggedRank();
+    }
+    throw new IndexOutOfBoundsException(input);
   }
 
   private void enter() {

@@ -51,9 +51,26 @@ class SessionTest {
         assertEquals(13, session.floatOutput(0).get(rows - 1));
       }
       session.resize(0, 1, 4);
+      session.floatInput(0).put(1);
       assertFails(InputException.class, "(1, 4)", session::run);
       assertFails(IllegalStateException.class, "no outputs", () -> session.output(0));
       assertFails(InputException.class, "not INT32", () -> session.intInput(0));
+    }
+  }
+
+  @Test
+  void refusesToRunOnAnInputThatWasNeverSet() {
+    try (Session session = open("tabular.keras");
+        Session ragged = open("ragged.h5")) {
+      assertFails(InputException.class, "input 0 (\"age\") has not been set", session::run);
+      session.floatInput(0).put(31);
+      assertFails(InputException.class, "input 1 (\"city\") has not been set", session::run);
+      session.intInput(1).put(2);
+      session.run();
+      session.resize(0, 2, 1);
+      assertFails(InputException.class, "\"age\"", session::run);
+      ragged.setInput(0, Tensor.of(new long[] {2}, 1));
+      assertFails(InputException.class, "row splits of \"x\"", ragged::run);
     }
   }
 
