@@ -1,6 +1,7 @@
 #include "import/keras/functions/common.h"
 #include "ops/array/gather.h"
 #include "ops/array/sequence.h"
+#include "ops/array/strided_slice.h"
 
 namespace vivace::keras {
 namespace {
@@ -43,23 +44,16 @@ Object StridedSlice(const Call& call) {
   };
   const Value begins = call[kBegin].ToShape();
   const Value ends = call[kEnd].ToShape();
-  const Shape steps =
-      call[kStrides].is_none() ? Shape::Filled(Object(begins.size(0)).AsAxis(), 1) : [&] {
-        const std::vector<int64_t> given = call[kStrides].AsInts();
-        return Shape(given.begin(), given.end());
-      }();
-  std::vector<Index> indices;
-  for (int i = 0; i < steps.size(); ++i) {
-    const auto has = [&](int mask) { return (call[mask].Or(0).AsInt() >> i & 1) != 0; };
-    Index index{.step = steps[i]};
-    if (!has(kBeginMask)) index.begin = At(begins, 0, i);
-    if (!has(kEndMask)) index.end = At(ends, 0, i);
-    if (has(kShrinkMask)) index = {Index::kPosition, At(begins, 0, i)};
-    if (has(kNewAxisMask)) index = {Index::kNewAxis};
-    if (has(kEllipsisMask)) index = {Index::kEllipsis};
-    indices.push_back(index);
-  }
-  return Subscript(call.value(kX), indices);
+  const std::vector<int64_t> steps = call[kStrides].is_none()
+                                         ? std::vector<int64_t>(Object(begins.size(0)).AsAxis(), 1)
+                                         : call[kStrides].AsInts();
+  const auto mask = [&](int i) { return call[i].Or(0).AsInt(); };
+  const SliceMasks masks = {mask(kBeginMask), mask(kEndMask), mask(kEllipsisMask),
+                            mask(kNewAxisMask), mask(kShrinkMask)};
+  return Subscript(call.value(kX),
+                   DecodeStridedSlice(
+                       masks, steps, [&](int i) -> Size { return At(begins, 0, i); },
+                       [&](int i) -> Size { return At(ends, 0, i); }));
 }
 
 // A size of -1 takes the rest.

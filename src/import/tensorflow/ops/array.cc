@@ -1,6 +1,7 @@
 #include "import/tensorflow/ops/families.h"
 #include "ops/array/rearrange.h"
 #include "ops/array/space_to_batch.h"
+#include "ops/array/strided_slice.h"
 #include "ops/control/effects.h"
 #include "ops/control/list.h"
 
@@ -34,25 +35,12 @@ Results StridedSlice(const Call& op) {
   const Shape length = {std::ssize(steps)};
   const std::vector<Size> begins = Elements(EnsureShape(op[1], length));
   const std::vector<Size> ends = Elements(EnsureShape(op[2], length));
-  const int64_t masks[] = {op.Int("ellipsis_mask", 0), op.Int("new_axis_mask", 0),
-                           op.Int("shrink_axis_mask", 0), op.Int("begin_mask", 0),
-                           op.Int("end_mask", 0)};
-  enum { kEllipsis, kNewAxis, kShrink, kFromStart, kToTheEnd };
-  std::vector<Index> indices;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const auto has = [&](int mask) { return i < 32 && (masks[mask] >> i & 1) != 0; };
-    Index& index = indices.emplace_back();
-    if (has(kEllipsis) || has(kNewAxis)) {
-      index.kind = has(kEllipsis) ? Index::kEllipsis : Index::kNewAxis;
-    } else if (has(kShrink)) {
-      index = {Index::kPosition, begins[i]};
-    } else {
-      if (!has(kFromStart)) index.begin = begins[i];
-      if (!has(kToTheEnd)) index.end = ends[i];
-      index.step = steps[i];
-    }
-  }
-  return Subscript(op[0], indices);
+  const SliceMasks masks = {op.Int("begin_mask", 0), op.Int("end_mask", 0),
+                            op.Int("ellipsis_mask", 0), op.Int("new_axis_mask", 0),
+                            op.Int("shrink_axis_mask", 0)};
+  return Subscript(
+      op[0], DecodeStridedSlice(
+                 masks, steps, [&](int i) { return begins[i]; }, [&](int i) { return ends[i]; }));
 }
 
 // Writes by position, so that every kind of subscript is served.

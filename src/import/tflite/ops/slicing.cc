@@ -3,7 +3,7 @@
 #include "graph/builder.h"
 #include "import/tflite/op_table.h"
 #include "ops/array/layout.h"
-#include "ops/array/slice.h"
+#include "ops/array/strided_slice.h"
 #include "ops/control/list.h"
 #include "ops/math/binary.h"
 #include "ops/math/unary.h"
@@ -37,22 +37,16 @@ Value SliceBlock(Operation& op) {
 
 Value StridedSlice(Operation& op) {
   const auto& options = op.Options<schema::StridedSlice>();
-  const std::vector<int64_t> steps = op.Integers(3);
-  std::vector<Index> indices(steps.size());
-  for (int i = 0; i < std::ssize(steps); ++i) {
-    const auto in = [&](int mask) { return i < 32 && (mask >> i & 1) != 0; };
-    Index& index = indices[i];
-    if (in(options.ellipsis_mask())) {
-      index.kind = Index::kEllipsis;
-    } else if (in(options.new_axis_mask())) {
-      index.kind = Index::kNewAxis;
-    } else {
-      index.kind = in(options.shrink_axis_mask()) ? Index::kPosition : Index::kRange;
-      index.step = steps[i];
-      if (!in(options.begin_mask())) index.begin = Element(op.Input(1), i);
-      if (!in(options.end_mask())) index.end = Element(op.Input(2), i);
-      if (index.end && options.offset()) index.end = Plus(index.begin.value_or(0), *index.end);
-    }
+  const SliceMasks masks = {options.begin_mask(), options.end_mask(), options.ellipsis_mask(),
+                            options.new_axis_mask(), options.shrink_axis_mask()};
+  // In TensorFlow Lite, a position that is also in the begin mask is the first.
+  const auto begin = [&](int i) {
+    return i < 32 && (masks.begin >> i & 1) != 0 ? Size(0) : Element(op.Input(1), i);
+  };
+  std::vector<Index> indices = DecodeStridedSlice(masks, op.Integers(3), begin,
+                                                  [&](int i) { return Element(op.Input(2), i); });
+  for (Index& index : indices) {
+    if (index.end && options.offset()) index.end = Plus(index.begin.value_or(0), *index.end);
   }
   return Subscript(op.Input(0), indices);
 }
