@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import json
 import operator
 import os
@@ -21,6 +22,13 @@ from vivace._model import Model
 def _restore(data: bytes, settings: dict[str, Any]) -> Model:
     """Pickles name this function, so it keeps its place and its arguments."""
     return load(data, **settings)
+
+
+def _reduce(model: Model) -> tuple[Any, ...]:
+    return _restore, (model.serialize(), model._settings)
+
+
+copyreg.pickle(Model, _reduce)
 
 
 def load(

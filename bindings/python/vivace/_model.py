@@ -82,11 +82,6 @@ class Model(_Callable):
         names = [[spec.name for spec in specs] for specs in (self.inputs, self.outputs)]
         return f"<vivace.Model {self._engine.name()!r}: {names[0]} -> {names[1]}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from vivace._load import _restore
-
-        return _restore, (self.serialize(), self._settings)
-
     @property
     def threads(self) -> int:
         """The most threads that one call uses."""
