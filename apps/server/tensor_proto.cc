@@ -4,7 +4,6 @@
 
 #include "base/convert.h"
 #include "base/memory.h"
-#include "formats/tensor_proto.h"
 #include "server/status.h"
 
 namespace vivace::server {
@@ -12,15 +11,6 @@ namespace {
 
 // The fields of TensorProto.
 enum { kDType = 1, kShape = 2, kContent = 4 };
-
-struct Encoding {
-  int data_type;
-  int list_field;
-};
-// In the order of DType.
-constexpr Encoding kEncodings[kDTypeCount] = {{10, 11}, {6, 7},   {4, 7},  {5, 7},   {17, 7},
-                                              {3, 7},   {22, 16}, {9, 10}, {23, 17}, {19, 13},
-                                              {14, 13}, {1, 5},   {2, 6},  {8, 9},   {7, 8}};
 
 std::string PackedVarints(const TensorView& tensor) {
   const bool half = IsFloat(tensor.dtype());  // Those are listed as their bits.
@@ -54,17 +44,6 @@ Tensor Filled(const ListedTensor& listed, int64_t max_bytes) {
 
 }  // namespace
 
-int DataTypeOf(DType dtype) { return kEncodings[static_cast<int>(dtype)].data_type; }
-
-std::string_view DataTypeName(int64_t data_type) {
-  constexpr std::string_view kNames[] = {
-      "DT_INVALID",    "DT_FLOAT",  "DT_DOUBLE",    "DT_INT32",   "DT_UINT8",   "DT_INT16",
-      "DT_INT8",       "DT_STRING", "DT_COMPLEX64", "DT_INT64",   "DT_BOOL",    "DT_QINT8",
-      "DT_QUINT8",     "DT_QINT32", "DT_BFLOAT16",  "DT_QINT16",  "DT_QUINT16", "DT_UINT16",
-      "DT_COMPLEX128", "DT_HALF",   "DT_RESOURCE",  "DT_VARIANT", "DT_UINT32",  "DT_UINT64"};
-  return kNames[data_type > 0 && data_type < std::ssize(kNames) ? data_type : 0];
-}
-
 Message ShapeProtoOf(const std::optional<Shape>& shape) {
   enum { kDim = 2, kUnknownRank = 3, kSize = 1 };
   if (!shape) return Message().Int(kUnknownRank, 1);
@@ -75,7 +54,7 @@ Message ShapeProtoOf(const std::optional<Shape>& shape) {
 
 Message TensorProtoOf(const TensorView& tensor, bool as_content) {
   const DType dtype = tensor.dtype();
-  const int field = kEncodings[static_cast<int>(dtype)].list_field;
+  const int field = ListFieldOf(dtype);
   Message message;
   message.Int(kDType, DataTypeOf(dtype)).Add(kShape, ShapeProtoOf(tensor.shape()));
   const std::string_view raw(reinterpret_cast<const char*>(tensor.bytes()), tensor.byte_size());

@@ -3,16 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "formats/protobuf.h"
+#include "formats/tensor_proto.h"
 #include "server/message.h"
 #include "vivace/signature.h"
 #include "vivace/tensor.h"
 
 namespace vivace::server {
-
-// TensorFlow's DataType for a dtype, and the name of one, such as "DT_FLOAT".
-int DataTypeOf(DType dtype);
-std::string_view DataTypeName(int64_t data_type);
 
 Message ShapeProtoOf(const std::optional<Shape>& shape);
 

@@ -26,6 +26,40 @@ enum {
   kUInt64s = 17,
 };
 
+struct DataType {
+  std::string_view name;
+  std::string_view dtype;  // What vivace calls it, whether or not it has it.
+  int list_field = 0;      // None for a quantized type, which is never written.
+};
+
+// By their numbers in TensorFlow's enum.
+constexpr DataType kDataTypes[] = {
+    {"DT_INVALID", "no type"},
+    {"DT_FLOAT", "float32", kFloats},
+    {"DT_DOUBLE", "float64", kDoubles},
+    {"DT_INT32", "int32", kInts},
+    {"DT_UINT8", "uint8", kInts},
+    {"DT_INT16", "int16", kInts},
+    {"DT_INT8", "int8", kInts},
+    {"DT_STRING", "string", kStrings},
+    {"DT_COMPLEX64", "complex64", kComplexParts},
+    {"DT_INT64", "int64", kInt64s},
+    {"DT_BOOL", "bool", kBools},
+    {"DT_QINT8", "int8"},
+    {"DT_QUINT8", "uint8"},
+    {"DT_QINT32", "int32"},
+    {"DT_BFLOAT16", "bfloat16", kHalfBits},
+    {"DT_QINT16", "int16"},
+    {"DT_QUINT16", "uint16"},
+    {"DT_UINT16", "uint16", kInts},
+    {"DT_COMPLEX128", "complex128"},
+    {"DT_HALF", "float16", kHalfBits},
+    {"DT_RESOURCE", "resource"},
+    {"DT_VARIANT", "variant"},
+    {"DT_UINT32", "uint32", kUInt32s},
+    {"DT_UINT64", "uint64", kUInt64s},
+};
+
 template <typename T>
 Tensor VectorOf(const std::vector<T>& values) {
   return Tensor::Of<T>({std::ssize(values)}, values);
@@ -37,49 +71,47 @@ Tensor Reinterpreted(const Tensor& vector, DType dtype) {
 }
 
 Tensor ListedValues(Proto tensor, DType dtype) {
-  const auto integers = [&](int field, DType to) {
-    return Converted(VectorOf(tensor.Ints(field)), to);
-  };
-  switch (dtype) {
-    case DType::kFloat32:
-      return VectorOf(tensor.Floats(kFloats));
-    case DType::kFloat64:
-      return VectorOf(tensor.Doubles(kDoubles));
-    case DType::kString:
-      return VectorOf(tensor.Texts(kStrings));
-    case DType::kComplex64:
-      return Reinterpreted(VectorOf(tensor.Floats(kComplexParts)), dtype);
-    case DType::kFloat16:
-    case DType::kBFloat16:
-      return Reinterpreted(integers(kHalfBits, DType::kUInt16), dtype);
-    case DType::kInt64:
-      return integers(kInt64s, dtype);
-    case DType::kBool:
-      return integers(kBools, dtype);
-    case DType::kUInt32:
-      return integers(kUInt32s, dtype);
-    case DType::kUInt64:
-      return integers(kUInt64s, dtype);
+  const int field = ListFieldOf(dtype);
+  switch (field) {
+    case kFloats:
+    case kComplexParts:
+      return Reinterpreted(VectorOf(tensor.Floats(field)), dtype);
+    case kDoubles:
+      return VectorOf(tensor.Doubles(field));
+    case kStrings:
+      return VectorOf(tensor.Texts(field));
+    case kHalfBits:
+      return Reinterpreted(Converted(VectorOf(tensor.Ints(field)), DType::kUInt16), dtype);
     default:
-      return integers(kInts, dtype);
+      return Converted(VectorOf(tensor.Ints(field)), dtype);
   }
 }
 
 }  // namespace
 
 DType DTypeOfProto(int64_t code) {
-  constexpr std::string_view kNames[] = {
-      "no type",   "float32", "float64",    "int32",   "uint8",    "int16",   "int8",     "string",
-      "complex64", "int64",   "bool",       "int8",    "uint8",    "int32",   "bfloat16", "int16",
-      "uint16",    "uint16",  "complex128", "float16", "resource", "variant", "uint32",   "uint64"};
   constexpr int64_t kReference = 100;
   if (code > kReference) code -= kReference;
-  if (code < 0 || code >= std::ssize(kNames)) {
+  if (code < 0 || code >= std::ssize(kDataTypes)) {
     Fail<UnsupportedError>("it has tensors of TensorFlow's type {}", code);
   }
-  if (const std::optional<DType> dtype = DTypeNamed(kNames[code])) return *dtype;
-  Fail<UnsupportedError>("it has tensors of {}", kNames[code]);
+  if (const std::optional<DType> dtype = DTypeNamed(kDataTypes[code].dtype)) return *dtype;
+  Fail<UnsupportedError>("it has tensors of {}", kDataTypes[code].dtype);
 }
+
+int DataTypeOf(DType dtype) {
+  const auto* found =
+      std::ranges::find_if(kDataTypes, [name = NameOf(dtype)](const DataType& type) {
+        return type.list_field != 0 && type.dtype == name;
+      });
+  return static_cast<int>(found - kDataTypes);
+}
+
+std::string_view DataTypeName(int64_t code) {
+  return kDataTypes[code > 0 && code < std::ssize(kDataTypes) ? code : 0].name;
+}
+
+int ListFieldOf(DType dtype) { return kDataTypes[DataTypeOf(dtype)].list_field; }
 
 std::optional<Shape> ShapeOfProto(Proto shape) {
   enum { kDim = 2, kUnknownRank = 3, kSize = 1 };

@@ -12,6 +12,10 @@ namespace vivace {
 
 // A value of the enum DataType. A reference or a quantized type reads as the plain type.
 DType DTypeOfProto(int64_t code);
+int DataTypeOf(DType dtype);
+std::string_view DataTypeName(int64_t code);  // Such as "DT_FLOAT".
+// The field of a TensorProto that lists values of this type.
+int ListFieldOf(DType dtype);
 
 // A TensorShapeProto, with -1 for a size that is open. Nothing if the rank is open.
 std::optional<Shape> ShapeOfProto(Proto shape);
