@@ -1,5 +1,6 @@
 """Each TensorFlow op, against what fixtures/make_tensorflow.py recorded from TensorFlow."""
 
+import contextlib
 import json
 import zipfile
 from base64 import b64decode
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from odd_inputs import decode, odd_inputs
 
 import vivace
 from vivace import _core
@@ -17,13 +19,9 @@ CASES = {
     for member in ARCHIVE.namelist()
     for name, case in json.loads(ARCHIVE.read(member)).items()
 }
-
-
-def decode(tensor):
-    chunks = [b64decode(chunk) for chunk in tensor["bytes"]]
-    text = tensor["dtype"] == "object"
-    flat = np.array(chunks, object) if text else np.frombuffer(chunks[0], tensor["dtype"])
-    return flat.reshape(tensor["shape"])
+REFUSED = json.loads((Path(ARCHIVE.filename).parent / "refusals.json").read_text())
+# These have an empty result for an empty input, which TensorFlow's kernels do not get as far as.
+TAKE_EMPTY_INPUTS = ("array/ReverseSequence", "array/BatchToSpace", "indexing/GatherNd", "control/map")
 
 
 def load(name, optimize=True):
@@ -64,6 +62,33 @@ def test_an_empty_input_takes_no_time_however_long_its_other_axes(name, shape, o
     x = np.empty(shape, inputs_of(name)["x0"].dtype)
     y = load(name, optimize).run(inputs_of(name, x0=x))["y0"]
     assert (len(y), y.size) == (2**38, 0)
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+@pytest.mark.parametrize("name", REFUSED)
+def test_op_refuses_what_tensorflow_refuses(name, optimize):
+    model, calls = load(name, optimize), odd_inputs(inputs_of(name))
+    answered = []
+    for label in REFUSED[name]:
+        if name.startswith(TAKE_EMPTY_INPUTS) and calls[label]["x0"].size == 0:
+            continue
+        with contextlib.suppress(vivace.InputError):
+            model.run(calls[label])
+            answered.append(label)
+    assert answered == []
+
+
+@pytest.mark.parametrize(("op", "expected"), [("Lower", b"a"), ("Upper", b"A")])
+def test_a_nul_byte_ends_a_utf8_string_whose_case_changes(op, expected):
+    assert load(f"string/String{op}").predict([b"A\0b"]).tolist() == [expected]
+
+
+def test_a_ragged_range_of_floats_is_a_running_sum():
+    start, step = np.float32(0), np.float32(0.1)
+    results = load("ragged/RaggedRange-floats").run([start, np.float32([100, 0.25]), step])
+    sums = np.cumsum([start] + [step] * 999, dtype="float32")
+    assert sums[-1] == np.float32(99.89905)  # What TensorFlow gives.
+    assert results["y1"].tolist() == [*sums, *sums[:3]]
 
 
 def test_predict_does_not_loop_over_rows_that_hold_nothing():

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "graph/builder.h"
+#include "import/tensorflow/input_checks.h"
 #include "import/tensorflow/ops/families.h"
 #include "import/tensorflow/scope.h"
 
@@ -50,6 +51,8 @@ Items Dispatch(const Call& call, const OpDef* op) {
   if (op != nullptr && std::any_of(call.items().begin(), call.items().end(), is_noise)) {
     return {ConvertNoisy(call)};
   }
+  if (std::optional<Items> checked = CheckInputs(call))
+    return op->convert(Call(call.node(), std::move(*checked), call.context()));
   return op->convert(call);
 }
 

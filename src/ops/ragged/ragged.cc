@@ -7,6 +7,7 @@
 #include "ops/array/sequence.h"
 #include "ops/array/slice.h"
 #include "ops/common.h"
+#include "ops/math/arithmetic.h"
 #include "ops/math/binary.h"
 #include "ops/math/reduce.h"
 #include "ops/math/unary.h"
@@ -25,6 +26,29 @@ std::span<const int64_t> SplitsOf(const TensorView& tensor, int64_t count) {
   }
   return splits;
 }
+
+// Inputs: starts, steps, row splits, and the number of values.
+struct RunningSumsOp {
+  static constexpr OpTraits kTraits = {.name = "RunningSums", .shape_inputs = 0b1000};
+
+  static void Infer(Inference& shapes) {
+    const Dim rows = shapes.Expect(0, {Dim()}, "the starts")[0];
+    shapes.Expect(1, {rows}, "the steps");
+    shapes.Expect(2, {rows + 1}, "the row splits");
+    shapes.Set(0, {shapes.contents(3)[0]});
+  }
+
+  static void Evaluate(Frame& frame) {
+    const auto splits = SplitsOf(frame.input(2), frame.output().size());
+    VisitNumber(frame.output().dtype(), [&]<typename T>(T) {
+      for (size_t row = 0; row + 1 < splits.size(); ++row) {
+        T next = frame.in<T>(0)[row];
+        for (int64_t i = splits[row]; i < splits[row + 1]; ++i)
+          frame.out<T>()[i] = std::exchange(next, arithmetic::Add(next, frame.in<T>(1)[row]));
+      }
+    });
+  }
+};
 
 struct RowIdsOp {
   static constexpr OpTraits kTraits = {.name = "RowIds", .shape_inputs = 0b10};
@@ -121,6 +145,13 @@ RaggedRows Runs(Value starts, Value lengths) {
   const Value count = At(splits, 0, -1);
   const Value offsets = AsPositions(starts) - Slice(splits, 0, 0, -1);
   return {Gather(offsets, RowIds(splits, count)) + Iota(count), splits};
+}
+
+Value RunningSums(Value starts, Value steps, Value splits) {
+  RequireSameDType(starts, steps);
+  splits = AsPositions(splits);
+  const Values inputs = {Widened(starts), Widened(steps), splits, At(splits, 0, -1)};
+  return Cast(Emit(RunningSumsOp{}, inputs, inputs[0].dtype()), starts.dtype());
 }
 
 Value PadRows(Value values, Value splits, Value rows, Value width, Value fill) {

@@ -19,6 +19,9 @@ Value RepeatedPositions(Value counts);
 // Row i is starts[i], starts[i] + 1, and so on, lengths[i] of them.
 RaggedRows Runs(Value starts, Value lengths);
 
+// Row i is starts[i], then the value before plus steps[i], as rounded: so floats drift.
+Value RunningSums(Value starts, Value steps, Value splits);
+
 // The rows of `values`, which may have further axes, cut or padded to a tensor of shape
 // (rows, width, ...). `rows` and `width` are integer scalars. `fill` is a scalar, or has the shape
 // of the last axes of `values`. Splits that fall, or do not fit the values, are an InputError.

@@ -26,6 +26,7 @@ struct ChangeCaseOp : ElementwiseOp {
       return RewriteStrings(frame, upper ? AppendUpperAscii : AppendLowerAscii);
     }
     RewriteStrings(frame, [&](std::string_view text, TextWriter& out) {
+      text = text.substr(0, text.find('\0'));  // TensorFlow hands ICU a C string.
       (upper ? AppendUpperUtf8 : AppendLowerUtf8)(text, out, /*replace_malformed=*/true);
     });
   }

@@ -21,10 +21,8 @@ Results RaggedRange(const Call& op) {
   Assert(NotEqual(op[2], Like(steps, 0)), "a range has a step of 0");
   const Value lengths = Neg(Binary(BinaryFn::kFloorDiv, starts - op[1], steps));
   const Value counts = Maximum(Cast(lengths, DType::kInt64), Int(0));
-  const RaggedRows places = Runs(ZerosLike(counts), counts);
-  const Value rows = RowIds(places.row_splits, SizeOf(places.values, 0));
-  return {AsAsked(op, "Tsplits", places.row_splits, DType::kInt64),
-          Gather(starts, rows) + Cast(places.values, steps.dtype()) * Gather(steps, rows)};
+  const Value splits = SplitsOfLengths(counts);
+  return {AsAsked(op, "Tsplits", splits, DType::kInt64), RunningSums(starts, steps, splits)};
 }
 
 Results RaggedGather(const Call& op) {
