@@ -88,6 +88,7 @@ format: $(VENV)/.ready
 	$(VENV)/bin/ruff format
 
 bench: python $(PEERS)/.ready
+	@command -v espeak-ng >/dev/null || scripts/install-packages espeak-ng
 	$(BUILD_TARGET) bench_native
 	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python bench/run.py \
 	  --native $(BUILD)/bench/libbench_native.so $(BENCH_FLAGS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ def _converting(call: Call, example: Array) -> Call:
     return (lambda x: call(x.astype(np.float32))) if example.dtype == np.float64 else call
 
 
-def vivace_predict(path: Path, threads: int) -> Call:
+def vivace_predict(path: Path, threads: int) -> Callable[[Any], Any]:
     import vivace
 
     return vivace.load(path, threads=threads).predict
@@ -49,31 +49,46 @@ def litert(path: Path, threads: int, example: Array) -> Call:
     return call
 
 
-def onnx_runtime(path: Path, threads: int, example: Array) -> Call:
+def onnx_session(path: Path, threads: int, sizes: Mapping[str, int]) -> Any:
+    """`sizes` fixes those of the model's sizes that have names."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    for name, size in sizes.items():
+        options.add_free_dimension_override_by_name(name, size)
+    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+
+
+def onnx_runtime(path: Path, threads: int, example: Array) -> Call:
+    session = onnx_session(path, threads, {})
     name, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
     return _converting(lambda x: session.run(outputs, {name: x})[0], example)
 
 
-def openvino(path: Path, threads: int, example: Array) -> Call:
+def openvino_core() -> Any:
     import sys
 
     # Without this module, OpenVINO falls back on a stub and reports nothing of its use.
     sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
     import openvino
 
+    return openvino.Core()
+
+
+def openvino_request(core: Any, model: Any, threads: int) -> Any:
     settings = {
         "INFERENCE_PRECISION_HINT": "f32",
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,
     }
-    request = openvino.Core().compile_model(str(path), "CPU", settings).create_infer_request()
+    return core.compile_model(model, "CPU", settings).create_infer_request()
+
+
+def openvino(path: Path, threads: int, example: Array) -> Call:
+    request = openvino_request(openvino_core(), str(path), threads)
     source = request.get_input_tensor(0).data
 
     def call(x: Array) -> Any:

@@ -4,20 +4,36 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
+
+Rounds = list[float]  # The mean seconds of a call in each round.
 
 
 @dataclass(frozen=True)
 class Result:
-    """One race. `samples` has, for each engine, the mean seconds of a call in each round."""
+    """One race. `samples` has the rounds that count for each engine."""
 
     workload: str
     language: str
     threads: int
-    samples: dict[str, list[float]]
+    samples: dict[str, Rounds]
     absent: dict[str, str]  # Why an engine did not take part.
+    # For a model in several formats: the rounds of each engine on each file that it ran.
+    files: dict[str, dict[str, Rounds]] = field(default_factory=dict)
+
+    @staticmethod
+    def of_files(
+        workload: str, threads: int, files: dict[str, dict[str, Rounds]], absent: dict[str, str]
+    ) -> Result:
+        """Count vivace's slowest file, and each peer's fastest."""
+        samples = {
+            engine: (max if engine == "vivace" else min)(rounds.values(), key=median)
+            for engine, rounds in files.items()
+        }
+        absent = {engine: why for engine, why in absent.items() if engine not in files}
+        return Result(workload, "Python", threads, samples, absent, files)
 
     def seconds(self, engine: str) -> float:
         return median(self.samples[engine])
@@ -39,31 +55,40 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e6:.3g} µs"
 
 
+def cells(result: Result) -> dict[str, str]:
+    """Return a row's text by column: one for each of vivace's files, and one for each peer."""
+    row = {engine: duration(result.seconds(engine)) for engine in result.samples}
+    if not result.files:
+        return row | result.absent
+    del row["vivace"]
+    for peer in row:
+        row[peer] += f" ({min(result.files[peer], key=lambda f: median(result.files[peer][f]))})"
+    ours = result.files["vivace"].items()
+    return {f"vivace, {f}": duration(median(rounds)) for f, rounds in ours} | row | result.absent
+
+
 def table(results: Sequence[Result]) -> str:
     """Return a Markdown table of races with one language and thread count."""
-    engines = list(dict.fromkeys(name for result in results for name in result.samples))
+    rows = [cells(result) for result in results]
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    columns.sort(key=lambda name: not name.startswith("vivace"))
     lines = [
-        ["workload", *engines, "times the fastest peer"],
-        ["---"] + ["--:"] * (len(engines) + 1),
+        ["workload", *columns, "times the fastest peer"],
+        ["---"] + ["--:"] * (len(columns) + 1),
     ]
-    for result in results:
-        times = [
-            duration(result.seconds(name))
-            if name in result.samples
-            else result.absent.get(name, "")
-            for name in engines
-        ]
+    for result, row in zip(results, rows, strict=True):
+        times = [row.get(name, "") for name in columns]
         lines.append([result.workload, *times, f"**{result.ratio:.2f}**" if result.ratio else ""])
     return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
 
 def tables(results: Sequence[Result]) -> str:
-    sections = []
-    for language, threads in dict.fromkeys((r.language, r.threads) for r in results):
-        chosen = [r for r in results if (r.language, r.threads) == (language, threads)]
-        heading = f"From {language}, {threads} thread{'s' if threads > 1 else ''}:"
-        sections.append(f"{heading}\n\n{table(chosen)}")
-    return "\n\n".join(sections)
+    sections: dict[str, list[Result]] = {}
+    for r in results:
+        start = "Exported models, from" if r.files else "From"
+        heading = f"{start} {r.language}, {r.threads} thread{'s' if r.threads > 1 else ''}:"
+        sections.setdefault(heading, []).append(r)
+    return "\n\n".join(f"{heading}\n\n{table(chosen)}" for heading, chosen in sections.items())
 
 
 def draw(results: Sequence[Result], cpu: str, path: Path) -> None:

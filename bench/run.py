@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import argparse
 import json
+import multiprocessing
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import exported
+import exported_peers
 import native
 import numpy as np
 import peers
 import report
 import workloads
-from timing import Contender, disagreement, first_output, race
+from timing import Contender, Input, disagreement, first_output, race
 from workloads import Array, Workload
 
 import vivace
@@ -29,7 +34,9 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 FLOAT_TOLERANCE = 1e-3
 QUANTIZED_TOLERANCE = 0.1
 
-Entrants = Iterator[tuple[str, Callable[[], peers.Call | None]]]
+EXPORTED = {workload.name: workload for workload in exported.WORKLOADS}
+
+Entrants = Iterator[tuple[str, Callable[[], Callable[[Input], Any] | None]]]
 
 
 def onnx_model(workload: Workload, folder: Path) -> Path:
@@ -84,12 +91,11 @@ def random_inputs(path: Path) -> list[Array]:
     return list((values if highest == 1 else values.astype(int)).astype(specs[0].dtype))
 
 
-def compete(
-    name: str, path: Path, entrants: Entrants, inputs: list[Array], threads: int, rounds: int
-) -> report.Result:
-    ours = Contender.in_python("vivace", peers.vivace_predict(path, threads))
-    tolerance = QUANTIZED_TOLERANCE if inputs[0].dtype.itemsize == 1 else FLOAT_TOLERANCE
-    contenders, absent = [ours], {}
+def admit(
+    name: str, ours: Contender, entrants: Entrants, inputs: Sequence[Input], tolerance: float
+) -> tuple[list[Contender], dict[str, str]]:
+    """Return the entrants that agree with `ours`, and for each of the others why it is absent."""
+    admitted, absent = [], {}
     for peer, make in entrants:
         try:
             if (call := make()) is None:
@@ -101,11 +107,57 @@ def compete(
             absent[peer] = "refuses"
             continue
         if difference <= tolerance:
-            contenders.append(theirs)
+            admitted.append(theirs)
         else:
             print(f"{name}: {peer} differs from vivace by {difference:.2g}", file=sys.stderr)
             absent[peer] = "differs"
-    return report.Result(name, "Python", threads, race(contenders, inputs, rounds, threads), absent)
+    return admitted, absent
+
+
+def compete(
+    name: str, path: Path, entrants: Entrants, inputs: list[Array], threads: int, rounds: int
+) -> report.Result:
+    ours = Contender.in_python("vivace", peers.vivace_predict(path, threads))
+    tolerance = QUANTIZED_TOLERANCE if inputs[0].dtype.itemsize == 1 else FLOAT_TOLERANCE
+    theirs, absent = admit(name, ours, entrants, inputs, tolerance)
+    samples = race([ours, *theirs], inputs, rounds, threads)
+    return report.Result(name, "Python", threads, samples, absent)
+
+
+def exported_entrants(
+    model: exported.Model, args: argparse.Namespace, threads: int, x: exported.Feed
+) -> Entrants:
+    """Each peer on each file that it reads, named "ENGINE: FILE"."""
+    files = exported.vivace_files(model, args.folder)
+    onnx = partial(exported.onnx_file, model, args.folder)
+    yield "LiteRT: .tflite", lambda: exported_peers.litert(files[".tflite"], threads, x)
+    yield "ONNX Runtime: .onnx", lambda: exported_peers.onnx_runtime(onnx(), threads, x)
+    yield "OpenVINO: .onnx", lambda: exported_peers.openvino(onnx(), threads, x)
+    for form in () if args.quick else (".tflite", "SavedModel"):
+        yield f"OpenVINO: {form}", partial(exported_peers.openvino, files[form], threads, x)
+    yield "TensorFlow: SavedModel", lambda: exported_peers.tensorflow(files["SavedModel"])
+
+
+def compete_on_files(name: str, args: argparse.Namespace, threads: int) -> report.Result:
+    """Race an exported model. This needs a new process, where TensorFlow's threads can be set."""
+    os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
+    workload = EXPORTED[name]
+    inputs = workload.inputs()
+    ours = [
+        Contender.in_python(f"vivace: {form}", peers.vivace_predict(path, threads))
+        for form, path in exported.vivace_files(workload.model, args.folder).items()
+    ]
+    for other in ours[1:]:
+        if disagreement(ours[0], other, inputs) > FLOAT_TOLERANCE:
+            raise RuntimeError(f"{name}: {ours[0].name} and {other.name} differ")
+    entrants = exported_entrants(workload.model, args, threads, inputs[0])
+    theirs, absent = admit(name, ours[0], entrants, inputs, FLOAT_TOLERANCE)
+    files: dict[str, dict[str, report.Rounds]] = {}
+    for entrant, rounds in race([*ours, *theirs], inputs, args.rounds, threads).items():
+        engine, form = entrant.split(": ")
+        files.setdefault(engine, {})[form] = rounds
+    absent = {entrant.split(": ")[0]: why for entrant, why in absent.items()}
+    return report.Result.of_files(name, threads, files, absent)
 
 
 def compete_natively(workload: Workload, path: Path, args: argparse.Namespace) -> report.Result:
@@ -119,6 +171,11 @@ def compete_natively(workload: Workload, path: Path, args: argparse.Namespace) -
 
 
 def races(name: str, args: argparse.Namespace) -> Iterator[report.Result]:
+    if name in EXPORTED:
+        for threads in args.threads:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                yield process.submit(compete_on_files, name, args, threads).result()
+        return
     workload = next((w for w in workloads.WORKLOADS if w.name == name), None)
     if workload is None:
         path = Path(name)
@@ -156,11 +213,14 @@ def versions() -> dict[str, str]:
 
 def parse_arguments() -> argparse.Namespace:
     names = [workload.name for workload in workloads.WORKLOADS]
+    names += [name for name, workload in EXPORTED.items() if workload.by_default]
+    others = [name for name in EXPORTED if name not in names]
+    listed = f"paths, or: {', '.join(names)}; and, only when named: {', '.join(others)}"
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=names, help=f"paths, or: {', '.join(names)}")
+    parser.add_argument("models", nargs="*", default=names, help=listed)
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--quick", action="store_true", help="leave out the slowest peers")
+    parser.add_argument("--quick", action="store_true", help="leave out peers that seldom win")
     parser.add_argument("--folder", type=Path, default=Path("build/workloads"))
     parser.add_argument("--native", type=Path, help="libbench_native.so, to race from C++ too")
     parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
@@ -170,7 +230,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # TensorFlow races on one thread only.
+    # TensorFlow races on one thread, but for the exported models.
     os.environ |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
     args.folder.mkdir(parents=True, exist_ok=True)
     results = [result for name in args.models for result in races(name, args)]

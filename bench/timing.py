@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from workloads import Array
 
+Input = Any  # An array, or arrays by name.
+
 ROUND_SECONDS = 0.02
 # Idle workers of the last engine may still be spinning, which would slow the next.
 SETTLING_SECONDS = 0.03
@@ -22,12 +24,12 @@ class Contender:
     """An engine with a model loaded. `time` makes a call for each input, and returns seconds."""
 
     name: str
-    call: Callable[[Array], Any]
-    time: Callable[[Sequence[Array]], float]
+    call: Callable[[Input], Any]
+    time: Callable[[Sequence[Input]], float]
 
     @staticmethod
-    def in_python(name: str, call: Callable[[Array], Any]) -> Contender:
-        def timed(inputs: Sequence[Array]) -> float:
+    def in_python(name: str, call: Callable[[Input], Any]) -> Contender:
+        def timed(inputs: Sequence[Input]) -> float:
             start = time.perf_counter()
             for x in inputs:
                 call(x)
@@ -42,30 +44,39 @@ def first_output(result: Any) -> Array:
     return np.asarray(result)
 
 
-def disagreement(ours: Contender, theirs: Contender, inputs: Sequence[Array]) -> float:
+def scale_of(output: Array) -> float:
+    """Return the range of floats or quantized numbers. Wider integers are ids, and must match."""
+    if output.dtype.kind == "f":
+        return max(float(np.abs(output).max(initial=0)), 1e-6)
+    return 255 if output.dtype.itemsize == 1 else 1
+
+
+def disagreement(ours: Contender, theirs: Contender, inputs: Sequence[Input]) -> float:
     """Return the largest difference in the first output, as a share of that output's range."""
     worst = 0.0
     for x in inputs[:4]:
         a, b = first_output(ours.call(x)), first_output(theirs.call(x))
-        scale = 255 if a.dtype.itemsize == 1 else max(float(np.abs(a).max(initial=0)), 1e-6)
+        if a.size != b.size:
+            return np.inf
         difference = np.abs(a.astype(np.float64) - b.reshape(a.shape)).max(initial=0)
-        worst = max(worst, float(np.nan_to_num(difference / scale, nan=np.inf)))
+        worst = max(worst, float(np.nan_to_num(difference / scale_of(a), nan=np.inf)))
     return worst
 
 
 def race(
-    contenders: Sequence[Contender], inputs: Sequence[Array], rounds: int, threads: int
+    contenders: Sequence[Contender], inputs: Sequence[Input], rounds: int, threads: int
 ) -> dict[str, list[float]]:
     """Return, for each contender, the mean seconds of a call in each round."""
-    supply: Iterator[Array] = cycle(inputs)
+    supply: Iterator[Input] = cycle(inputs)
 
     def per_call(contender: Contender, count: int) -> float:
         return contender.time(list(islice(supply, count))) / count
 
     counts = {}
     for contender in contenders:
-        per_call(contender, 2)
-        counts[contender.name] = max(1, int(ROUND_SECONDS / per_call(contender, 3)))
+        per_call(contender, 1)
+        is_long = per_call(contender, 1) >= ROUND_SECONDS
+        counts[contender.name] = 1 if is_long else int(ROUND_SECONDS / per_call(contender, 3)) or 1
     samples: dict[str, list[float]] = {contender.name: [] for contender in contenders}
     gc.disable()
     try:

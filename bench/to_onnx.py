@@ -1,4 +1,4 @@
-"""Write a Keras model as ONNX, in the form that ONNX Runtime runs fastest.
+"""Write a model as ONNX, in the form that ONNX Runtime runs fastest.
 
 A chain of embedding, recurrent and dense layers is written directly, to be sure of the fused LSTM,
 GRU and Gemm operators. Any other model goes through tf2onnx.
@@ -93,3 +93,35 @@ def convert(model: Any, shape: tuple[int, ...], path: Path) -> None:
     graph = helper.make_graph(chain.nodes, "model", [x], [y], chain.constants)
     opsets = [helper.make_opsetid("", OPSET)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)
+
+
+def write_erfc_of_gelu(graph: Any, node: Any, name: str, _: Any) -> None:
+    """ONNX lacks the erfc(-x / √2) of TensorFlow's GELU. Its engines fuse erf(x / √2) + 1."""
+    x = node.inputs[0].inputs[0].input[0]
+    root = graph.make_const(f"{name}/root", np.array(np.sqrt(2), np.float32))
+    one = graph.make_const(f"{name}/one", np.array(1, np.float32))
+    erf = graph.make_node("Erf", graph.make_node("Div", [x, *root.output]).output)
+    node.type = "Add"
+    graph.replace_inputs(node, [*erf.output, *one.output])
+
+
+def convert_saved_model(saved: Path, path: Path) -> None:
+    """Write the default signature, with its inputs' names and unknown sizes."""
+    import tf2onnx
+
+    graph, inputs, outputs = tf2onnx.tf_loader.from_saved_model(
+        str(saved), None, None, "serve", ["serving_default"]
+    )
+    # Keras has XLA compile a grouped convolution, and tf2onnx takes only calls that it can inline.
+    for holder in (*graph.node, *graph.library.function):
+        for mark in {"_XlaMustCompile", "_noinline"} & set(holder.attr):
+            del holder.attr[mark]
+    tf2onnx.convert.from_graph_def(
+        graph,
+        input_names=inputs,
+        output_names=outputs,
+        opset=OPSET,
+        custom_op_handlers={"Erfc": (write_erfc_of_gelu, [])},
+        tensors_to_rename={name: name.removesuffix(":0") for name in inputs},
+        output_path=str(path),
+    )
