@@ -38,9 +38,9 @@ int AffinityCount() {
 
 }  // namespace
 
-std::optional<int> CgroupCpuQuota(const std::string& membership, const std::string& root) {
+std::optional<int> CgroupCpuQuota(const Cgroups& cgroups) {
   std::optional<int> tightest;
-  for (const std::string& folder : CgroupFolders(membership, root, "cpu")) {
+  for (const std::string& folder : cgroups.Folders("cpu")) {
     if (const auto quota = QuotaOf(folder)) tightest = std::min(*quota, tightest.value_or(*quota));
   }
   return tightest;
@@ -48,8 +48,7 @@ std::optional<int> CgroupCpuQuota(const std::string& membership, const std::stri
 
 int UsableCpus() {
   // The quota takes several files to read, so it is read once. Affinity is often set after a fork.
-  static const std::optional<int> quota =
-      CgroupCpuQuota(ReadSystemFile("/proc/self/cgroup").value_or(""), "/sys/fs/cgroup");
+  static const std::optional<int> quota = CgroupCpuQuota(Cgroups::OfThisProcess());
   const int affinity = AffinityCount();
   return std::min(affinity, quota.value_or(affinity));
 }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 namespace vivace {
+
+struct Cgroups;
 
 // The CPUs that this process can use: the smaller of its affinity and its cgroup's quota.
 int UsableCpus();
@@ -12,8 +13,7 @@ int UsableCpus();
 // positive whole number.
 int DefaultThreadCount();
 
-// The tightest CPU quota, rounded up, on the cgroups (version 1 or 2) that `membership` lists or on
-// their ancestors. `membership` is the text of /proc/self/cgroup, and `root` the mount point.
-std::optional<int> CgroupCpuQuota(const std::string& membership, const std::string& root);
+// The tightest CPU quota, rounded up, on these cgroups or on their ancestors.
+std::optional<int> CgroupCpuQuota(const Cgroups& cgroups);
 
 }  // namespace vivace

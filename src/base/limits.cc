@@ -7,9 +7,11 @@
 #include <atomic>
 #include <charconv>
 
+#include "base/cgroup.h"
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/memory_quota.h"
+#include "base/reclaim.h"
 #include "vivace/limits.h"
 #include "vivace/watch.h"
 
@@ -34,6 +36,7 @@ constexpr std::array<Description, 5> kLimits = {{
 // 0 until a limit is set or first needed.
 std::array<std::atomic<int64_t>, kLimits.size()> values;
 std::atomic<uint64_t> memory_held = 0;
+std::atomic<void (*)()> reclaimer = nullptr;
 
 // Counting the results of small calls would have threads contend for the account.
 constexpr size_t kSmallestCounted = 4 << 10;
@@ -55,7 +58,7 @@ int64_t ParseSetting(std::string_view variable, std::string_view text) {
 int64_t StartingValue(const Description& limit) {
   if (const auto text = EnvironmentVariable(limit.variable))
     return ParseSetting(limit.variable, *text);
-  return limit.usual > 0 ? limit.usual : UsableMemory() / 10 * 9;
+  return limit.usual > 0 ? limit.usual : UsableMemory(Cgroups::OfThisProcess()) / 10 * 9;
 }
 
 bool FitsInMemory(uint64_t total) {
@@ -64,6 +67,20 @@ bool FitsInMemory(uint64_t total) {
   static const bool in_environment = EnvironmentVariable(kLimits[0].variable).has_value();
   if (total <= kSurelyThere && !in_environment && values[0].load() == 0) return true;
   return total <= static_cast<uint64_t>(ValueOf(Limit::kMemory));
+}
+
+// Frees what is only kept for later, unless `size` bytes could not fit even so.
+void MakeRoomFor(uint64_t size) {
+  void (*reclaim)() = reclaimer;
+  if (reclaim != nullptr && FitsInMemory(size)) reclaim();
+}
+
+bool TryCharge(uint64_t size) {
+  uint64_t held = memory_held.load();
+  do {
+    if (size > INT64_MAX || !FitsInMemory(held + size)) return false;
+  } while (!memory_held.compare_exchange_weak(held, held + size));
+  return true;
 }
 
 [[noreturn]] void ThrowNoRoom(double size) {
@@ -142,12 +159,12 @@ void CheckNodeCount(int64_t count) {
     ThrowPastLimit(Limit::kNodes, fmt::format("the model unfolds to {} layers or ops", count));
 }
 
+void SetReclaimer(void (*reclaim)()) { reclaimer = reclaim; }
+
 void ChargeMemory(size_t size) {
-  if (size < kSmallestCounted) return;
-  uint64_t held = memory_held.load();
-  do {
-    if (size > INT64_MAX || !FitsInMemory(held + size)) ThrowNoRoom(static_cast<double>(size));
-  } while (!memory_held.compare_exchange_weak(held, held + size));
+  if (size < kSmallestCounted || TryCharge(size)) return;
+  MakeRoomFor(size);
+  if (!TryCharge(size)) ThrowNoRoom(static_cast<double>(size));
 }
 
 void RefundMemory(size_t size) noexcept {
@@ -156,8 +173,12 @@ void RefundMemory(size_t size) noexcept {
 
 void CheckRoomFor(uint64_t count, size_t item_size) {
   int64_t size = 0;
-  if (__builtin_mul_overflow(count, item_size, &size) || !FitsInMemory(memory_held.load() + size))
-    ThrowNoRoom(static_cast<double>(count) * static_cast<double>(item_size));
+  if (!__builtin_mul_overflow(count, item_size, &size)) {
+    if (FitsInMemory(memory_held.load() + size)) return;
+    MakeRoomFor(size);
+    if (FitsInMemory(memory_held.load() + size)) return;
+  }
+  ThrowNoRoom(static_cast<double>(count) * static_cast<double>(item_size));
 }
 
 }  // namespace vivace

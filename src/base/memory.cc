@@ -6,6 +6,7 @@
 #include <new>
 
 #include "base/limits.h"
+#include "vivace/error.h"
 
 namespace vivace {
 namespace {
@@ -80,7 +81,12 @@ Buffer::~Buffer() {
 void Buffer::Grow(size_t size) {
   const size_t target = kExactMemory ? size : std::max(size, size_ + size_ / 2);
   *this = Buffer();  // Free first, so that both blocks are never held at once.
-  *this = Buffer(target);
+  try {
+    *this = Buffer(target);
+  } catch (const MemoryLimitError&) {
+    if (target == size) throw;
+    *this = Buffer(size);  // Headroom is no reason to fail.
+  }
 }
 
 }  // namespace vivace

@@ -10,10 +10,9 @@
 
 namespace vivace {
 
-int64_t UsableMemory() {
+int64_t UsableMemory(const Cgroups& cgroups) {
   int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  const std::string membership = ReadSystemFile("/proc/self/cgroup").value_or("");
-  for (const std::string& folder : CgroupFolders(membership, "/sys/fs/cgroup", "memory")) {
+  for (const std::string& folder : cgroups.Folders("memory")) {
     // Version 2 writes "max" for no limit, and version 1 a huge number.
     for (const char* file : {"/memory.max", "/memory.limit_in_bytes"}) {
       const std::string text = ReadSystemFile(folder + file).value_or("");

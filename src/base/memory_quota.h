@@ -4,7 +4,9 @@
 
 namespace vivace {
 
-// The bytes of memory that this process can have: the machine's, or its cgroup's limit if lower.
-int64_t UsableMemory();
+struct Cgroups;
+
+// The bytes of memory that a process can have: the machine's, or its cgroup's limit if lower.
+int64_t UsableMemory(const Cgroups& cgroups);
 
 }  // namespace vivace

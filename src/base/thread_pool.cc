@@ -120,12 +120,13 @@ class Pool {
 
 std::atomic<Pool*> shared_pool = nullptr;
 
+// A forked child has none of the parent's threads, so it abandons their pool.
+[[maybe_unused]] const int kRegistered =
+    pthread_atfork(nullptr, nullptr, [] { shared_pool = nullptr; });
+
 Pool& SharedPool() {
   Pool* pool = shared_pool.load(std::memory_order_acquire);
   if (pool != nullptr) return *pool;
-  // A forked child has none of the parent's threads, so it abandons their pool.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { shared_pool = nullptr; });
   auto fresh = std::make_unique<Pool>();
   return shared_pool.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
 }

@@ -1,21 +1,15 @@
 #include "vivace/watch.h"
 
 #include <cmath>
-#include <ctime>
 #include <utility>
 
+#include "base/clock.h"
 #include "base/fail.h"
 
 namespace vivace {
 namespace {
 
 thread_local Watch* innermost = nullptr;
-
-int64_t Nanoseconds(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return time.tv_sec * int64_t{1'000'000'000} + time.tv_nsec;
-}
 
 [[noreturn]] void ThrowLate(Watch::Seconds timeout) {
   Fail<DeadlineError>("it did not finish within its timeout of {:g} s", timeout.count());
@@ -27,7 +21,7 @@ Watch::Watch(Seconds timeout, std::function<bool()> cancelled)
     : outer_(innermost), timeout_(timeout), cancelled_(std::move(cancelled)) {
   if (std::isnan(timeout.count())) Fail<InputError>("a timeout must be a number of seconds");
   if (timeout <= Seconds::zero()) ThrowLate(timeout);
-  if (timeout < kNoTimeout) start_ = Nanoseconds(CLOCK_MONOTONIC);
+  if (timeout < kNoTimeout) start_ = PreciseNow().count();
   innermost = this;
 }
 
@@ -35,8 +29,8 @@ Watch::~Watch() { innermost = outer_; }
 
 void Watch::Check() {
   if (innermost == nullptr) return;
-  // This clock is several times cheaper to read. It lags by a tick, so no call is stopped early.
-  const int64_t now = Nanoseconds(CLOCK_MONOTONIC_COARSE);
+  // This clock lags by a tick, so no call is stopped early.
+  const int64_t now = CoarseNow().count();
   for (Watch* watch = innermost; watch != nullptr; watch = watch->outer_) {
     if (std::exchange(watch->last_look_, now) == now) continue;
     if (std::chrono::nanoseconds(now - watch->start_) >= watch->timeout_)

@@ -1,10 +1,8 @@
 #include "base/worker_slot.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <chrono>
+
+#include "base/futex.h"
 
 namespace vivace {
 namespace {
@@ -38,18 +36,11 @@ bool SpinUntil(const Condition& done) {
   return false;
 }
 
-void Sleep(std::atomic<uint32_t>& word, uint32_t unchanged, uint32_t bit = ~0U) {
-  syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, unchanged, nullptr, nullptr, bit);
-}
-void Wake(std::atomic<uint32_t>& word, uint32_t bits = ~0U) {
-  syscall(SYS_futex, &word, FUTEX_WAKE_BITSET_PRIVATE, INT32_MAX, nullptr, nullptr, bits);
-}
-
 }  // namespace
 
 void WorkerSlot::Futex::WakeUp(uint32_t bits) {
   ++epoch;
-  Wake(epoch, bits);
+  FutexWake(epoch, bits);
 }
 
 bool WorkerSlot::Offer(void* job) {
@@ -60,7 +51,7 @@ bool WorkerSlot::Offer(void* job) {
 void WorkerSlot::Close() {
   if (state_.load() == kOffered && Change(kOffered, kIdle)) return;
   if (SpinUntil([&] { return state_.load() != kWorking; }) || !Change(kWorking, kAwaited)) return;
-  while (state_.load() == kAwaited) Sleep(state_, kAwaited);
+  while (state_.load() == kAwaited) FutexWait(state_, kAwaited);
 }
 
 void* WorkerSlot::AwaitJob(Futex& futex, uint32_t bit) {
@@ -72,14 +63,14 @@ void* WorkerSlot::AwaitJob(Futex& futex, uint32_t bit) {
       if (Change(kOffered, kWorking)) return job_.load(std::memory_order_relaxed);
     } else if (Change(kIdle, kAsleep)) {
       for (uint32_t epoch = futex.epoch; state_.load() == kAsleep; epoch = futex.epoch) {
-        Sleep(futex.epoch, epoch, bit);
+        FutexWait(futex.epoch, epoch, bit);
       }
     }
   }
 }
 
 void WorkerSlot::Leave() {
-  if (state_.exchange(kIdle) == kAwaited) Wake(state_);
+  if (state_.exchange(kIdle) == kAwaited) FutexWake(state_);
 }
 
 }  // namespace vivace

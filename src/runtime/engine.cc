@@ -4,6 +4,7 @@
 
 #include "base/convert.h"
 #include "base/cpu_quota.h"
+#include "base/fork.h"
 #include "graph/verifier.h"
 #include "passes/optimize.h"
 #include "passes/rewrite.h"
@@ -49,9 +50,16 @@ Engine::Snapshot::Snapshot(const Engine& engine, Source source)
     : engine_(engine), source_(std::move(source)), programs_(engine.entries_.size()) {}
 
 const Program& Engine::Snapshot::program(int signature) const {
-  const std::lock_guard lock(mutex_);
-  std::optional<Program>& program = programs_[signature];
-  if (!program) program.emplace(engine_.entry(signature).plan.value(), source_);
+  auto& [lock, program] = programs_[signature];
+  lock.Lock();
+  try {
+    if (!program)
+      program = std::make_unique<Program>(engine_.entry(signature).plan.value(), source_);
+  } catch (...) {
+    lock.Unlock();
+    throw;
+  }
+  lock.Unlock();
   return *program;
 }
 
@@ -95,6 +103,7 @@ int Engine::FindSignature(std::string_view name) const {
 }
 
 std::shared_ptr<const Engine::Snapshot> Engine::snapshot() const {
+  const NoFork no_fork;
   const std::lock_guard lock(snapshot_mutex_);
   return snapshot_;
 }
@@ -102,6 +111,7 @@ std::shared_ptr<const Engine::Snapshot> Engine::snapshot() const {
 void Engine::Publish(Source source) {
   auto snapshot = std::make_shared<const Snapshot>(*this, std::move(source));
   if (entries_[0].plan) snapshot->program(0);
+  const NoFork no_fork;
   const std::lock_guard lock(snapshot_mutex_);
   snapshot_.swap(snapshot);
   ++snapshot_number_;
@@ -121,6 +131,7 @@ void Engine::SetWeights(std::span<const TensorView> weights) try {
                      module_.weights.size());
   }
   Source source = snapshot()->source();
+  size_t bytes = 0;
   for (size_t i = 0; i < weights.size(); ++i) {
     Source::Part& part = source.parts[module_.weights[i]];
     const bool is_text = weights[i].dtype() == DType::kString;
@@ -133,8 +144,11 @@ void Engine::SetWeights(std::span<const TensorView> weights) try {
     const bool alike = weights[i].dtype() == part.value.dtype();
     part.value =
         alike ? Tensor::CopyOf(weights[i]) : Converted({weights[i], nullptr}, part.value.dtype());
+    bytes += part.value.byte_size();
   }
   Publish(std::move(source));
+  // An idle stream would keep the old weights alive until its next call.
+  if (bytes >= HighWater::kMuch) streams_.Release([](StreamPool::Idle) { return true; });
 } catch (const Error&) {
   RethrowWithContext(name_);
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "base/turn_lock.h"
 #include "graph/module.h"
 #include "runtime/program.h"
 #include "runtime/stream_pool.h"
@@ -34,10 +35,14 @@ class Engine {
     const Program& program(int signature) const;  // Packed on first use.
 
    private:
+    struct Packed {
+      TurnLock lock;
+      std::unique_ptr<const Program> program;  // Set only once whole, so a fork cannot tear it.
+    };
+
     const Engine& engine_;
     Source source_;
-    mutable std::mutex mutex_;
-    mutable std::vector<std::optional<Program>> programs_;
+    mutable std::vector<Packed> programs_;
   };
 
   // Makes an engine of what `import` returns. `name`, of the file, starts every error's message.
@@ -70,7 +75,7 @@ class Engine {
   std::vector<Signature> signatures_;
   std::vector<Entry> entries_;
 
-  mutable std::mutex snapshot_mutex_;
+  mutable std::mutex snapshot_mutex_;  // Taken within a NoFork.
   std::shared_ptr<const Snapshot> snapshot_;
   std::atomic<uint64_t> snapshot_number_ = 0;
 

@@ -88,12 +88,14 @@ void Executor::LayOut(Binding& binding) {
   for (size_t& slot : slots_) {
     slot = std::exchange(binding.arena_bytes, binding.arena_bytes + RoundUp(slot, kAlignment));
   }
+  binding.need = binding.arena_bytes;
+  for (int i = 0; i < plan_.input_count; ++i) binding.need += binding.values[i].byte_size();
   binding.brief = binding.arena_bytes <= kBriefBytes;
   if (kExactMemory) return AllocateSeparately(binding);
   if (binding.arena_bytes > arena_.size()) {
     for (Binding& other : bindings_) other.valid = false;  // The arena is about to move.
   }
-  std::byte* arena = arena_.Reserve(binding.arena_bytes);
+  std::byte* arena = Reserve(arena_, binding.arena_bytes);
   for (int i = plan_.input_count; i < count; ++i) {
     const Place& place = plan_.places[i];
     if (place.kind != Place::kPlanned) continue;
@@ -114,6 +116,7 @@ void Executor::AllocateSeparately(Binding& binding) {
 }
 
 std::span<const TensorView> Executor::RunBound(std::span<const TensorView> inputs) {
+  usage_.need = current_->need;
   std::vector<TensorView>& values = current_->values;
   for (size_t i = 0; i < inputs.size(); ++i) values[i].set_data(inputs[i].bytes());
   for (const int view : plan_.input_views)
@@ -155,9 +158,17 @@ bool Executor::Fits(const TensorView& output, const TensorView& input) const {
   });
 }
 
+std::byte* Executor::Reserve(Buffer& buffer, size_t size) {
+  const size_t before = buffer.size();
+  std::byte* data = buffer.Reserve(size);
+  call_usage_->held += buffer.size() - before;
+  call_usage_->need = std::max(call_usage_->need, size);
+  return data;
+}
+
 std::byte* Executor::Allocate(int value, size_t size) {
   if (size > kBriefBytes) Watch::Check();
-  return buffers_[plan_.places[value].where].Reserve(size);
+  return Reserve(buffers_[plan_.places[value].where], size);
 }
 
 Callable& Executor::subgraph(int index) {
@@ -167,12 +178,14 @@ Callable& Executor::subgraph(int index) {
   std::unique_ptr<Executor>& executor = subexecutors_[running_step_][index];
   if (!executor) executor = std::make_unique<Executor>(programs[index], workspace_);
   executor->caller_ = this;
+  executor->call_usage_ = call_usage_;
   executor->arguments_.resize(executor->plan_.input_count);
   return *executor;
 }
 
 std::span<const TensorView> Executor::Run() {
   if (!Recall(arguments_)) Bind(arguments_);
+  call_usage_->need = std::max(call_usage_->need, current_->need);
   return RunBound(arguments_);
 }
 

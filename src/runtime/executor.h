@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/frame.h"
+#include "runtime/high_water.h"
 #include "runtime/program.h"
 
 namespace vivace {
@@ -28,6 +29,7 @@ class Executor final : Host, Callable {
   std::span<const TensorView> RunBound(std::span<const TensorView> inputs);
 
   size_t arena_bytes() const { return current_->arena_bytes; }  // What the current binding needs.
+  Usage usage() const { return usage_; }  // Of the last call, with its subgraphs.
 
  private:
   struct Binding {
@@ -35,6 +37,7 @@ class Executor final : Host, Callable {
     std::vector<TensorView> values;  // One for each place.
     Buffer numbers;                  // The values of kind kBound.
     size_t arena_bytes = 0;
+    size_t need = 0;               // The bytes of its arena and inputs.
     bool brief = false;            // Whether its arena is small.
     std::vector<Buffer> separate;  // In place of the arena, with kExactMemory.
   };
@@ -53,6 +56,7 @@ class Executor final : Host, Callable {
   void AllocateSeparately(Binding& binding);
   void BindLate(const Plan::Step& step, Frame& frame);
   bool Fits(const TensorView& output, const TensorView& input) const;  // In the memory of `input`.
+  std::byte* Reserve(Buffer& buffer, size_t size);
   Frame FrameOf(const Plan::Step& step, Binding& binding) {
     return {binding.values.data(), step.inputs, step.outputs, workspace_, *this};
   }
@@ -72,6 +76,8 @@ class Executor final : Host, Callable {
   Buffer arena_;
   std::vector<Buffer> buffers_;
   std::vector<TensorView> results_;
+  Usage usage_;
+  Usage* call_usage_ = &usage_;  // That of the outermost executor.
 
   // While binding: for each place whether it differs from before; for each slot its size or offset.
   std::vector<uint8_t> changed_;

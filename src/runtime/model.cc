@@ -29,7 +29,7 @@ std::vector<Tensor> Session::Predict(std::span<const TensorView> inputs,
   return vivace::Predict(*stream_, inputs, options);
 }
 
-void Session::ResetStates() { stream_->state().Reset(); }
+void Session::ResetStates() { stream_->ResetStates(); }
 
 Model Model::Load(const std::string& path, const LoadOptions& options) {
   return Model(Engine::Load(path, options, [&] { return LoadModule(path, options); }));
@@ -56,7 +56,7 @@ std::vector<Tensor> Model::Predict(std::span<const TensorView> inputs,
 
 Session Model::NewSession() const { return Session(engine_); }
 
-void Model::ResetStates() const { StreamPool::Loan(engine_->streams())->state().Reset(); }
+void Model::ResetStates() const { StreamPool::Loan(engine_->streams())->ResetStates(); }
 
 std::vector<Tensor> Model::GetWeights() const { return engine_->GetWeights(); }
 

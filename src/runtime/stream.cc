@@ -1,5 +1,8 @@
 #include "runtime/stream.h"
 
+#include <tuple>
+
+#include "base/fork.h"
 #include "eval/interpreter.h"
 #include "runtime/inputs.h"
 
@@ -12,21 +15,23 @@ Stream::Stream(const Engine& engine, Use use)
       workspace_{.state = State(engine.module().variables), .threads = engine.threads()},
       executors_(engine.module().functions.size()) {}
 
+// What is committed changes only within a NoFork, so that Salvage finds it whole.
+void Stream::ResetStates() {
+  const NoFork no_fork;
+  state().Reset();
+}
+
 std::span<const TensorView> Stream::Run(int signature, std::span<const TensorView> inputs) try {
-  std::span<const TensorView> converted = inputs;
-  Executor* executor = Prepare(signature, converted);
-  const Function& function = engine_.module().functions[signature];
-  if (engine_.entry(signature).has_ragged_inputs) CheckRowSplits(function.signature, converted);
-  workspace_.text.Clear();
-  if (has_state_) {
-    state().Rollback();  // What a failed call left.
-    if (use_ == kLent) state().ResetTransient();
+  if (high_water_.has_surplus()) return RunInNewMemory(signature, inputs);
+  // A session's inputs may be its last results, so only a lent stream can drop all and try again.
+  const bool has_leftovers = use_ == kLent && high_water_.holds_any();
+  try {
+    return RunOnce(signature, inputs);
+  } catch (const MemoryLimitError&) {
+    if (!has_leftovers) throw;
   }
-  const CallScope scope(sharing_);
-  const auto results =
-      executor ? executor->RunBound(converted) : RunReference(*function.graph, converted);
-  if (has_state_) state().Commit();
-  return results;
+  ReleaseMemory();
+  return RunOnce(signature, inputs);
 } catch (const std::bad_alloc&) {
   ReleaseMemory();
   throw;
@@ -39,6 +44,59 @@ std::span<const TensorView> Stream::Run(int signature, std::span<const TensorVie
   RethrowWithContext(engine_.name());
 }
 
+std::span<const TensorView> Stream::RunInNewMemory(int signature,
+                                                   std::span<const TensorView> inputs) {
+  // Whatever holds the last results goes only after the call, whose inputs they may be.
+  const std::tuple old(std::exchange(executors_, decltype(executors_)(executors_.size())),
+                       std::exchange(conversions_, {}), std::exchange(reference_results_, {}));
+  ReleaseMemory();
+  return RunOnce(signature, inputs);
+}
+
+std::span<const TensorView> Stream::RunOnce(int signature, std::span<const TensorView> inputs) {
+  Executor* executor = Prepare(signature, inputs);
+  const Function& function = engine_.module().functions[signature];
+  std::span<const TensorView> results;
+  try {
+    if (engine_.entry(signature).has_ragged_inputs) CheckRowSplits(function.signature, inputs);
+    workspace_.text.Clear();
+    if (has_state_) {
+      state().Rollback();  // What a failed call left.
+      if (use_ == kLent) {
+        const NoFork no_fork;
+        state().ResetTransient();
+      }
+    }
+    const CallScope scope(sharing_);
+    results = executor ? executor->RunBound(inputs) : RunReference(*function.graph, inputs);
+  } catch (...) {
+    NoteUsage(executor, inputs);
+    throw;
+  }
+  NoteUsage(executor, inputs);
+  if (has_state_) {
+    const NoFork no_fork;
+    state().Commit();
+  }
+  return results;
+}
+
+void Stream::NoteUsage(const Executor* executor, std::span<const TensorView> inputs) {
+  Usage usage;
+  if (executor != nullptr) {
+    usage = executor->usage();
+  } else {
+    for (const TensorView& input : inputs) usage.need += input.byte_size();
+    for (const Tensor& result : reference_results_) usage.need += result.byte_size();
+  }
+  for (const TensorView& input : inputs) {  // The text pool grows with the text that it is given.
+    if (input.dtype() != DType::kString) continue;
+    for (const std::string_view text : input.values<std::string_view>()) usage.need += text.size();
+  }
+  usage.held += workspace_.scratch.size();
+  high_water_.Note(usage);
+}
+
 size_t Stream::ArenaBytes(std::span<const TensorView> inputs) try {
   const Executor* executor = Prepare(0, inputs);
   return executor ? executor->arena_bytes() : 0;
@@ -46,12 +104,25 @@ size_t Stream::ArenaBytes(std::span<const TensorView> inputs) try {
   RethrowWithContext(engine_.name());
 }
 
-void Stream::ReleaseMemory() {
+void Stream::ReleaseMemory() noexcept {
   for (std::unique_ptr<Executor>& executor : executors_) executor.reset();
   workspace_.scratch = Buffer();
   workspace_.text = TextPool();
   conversions_.clear();
   reference_results_.clear();
+  high_water_.Clear();
+  if (pinned_) return;
+  snapshot_.reset();  // Its weights may have been replaced.
+  snapshot_number_ = 0;
+}
+
+std::unique_ptr<Stream> Stream::Salvage() {
+  auto fresh = std::make_unique<Stream>(engine_, use_);
+  state().Rollback();
+  for (int i = 0; i < std::ssize(engine_.module().variables); ++i)
+    fresh->state().Write(i, state().Read(i));
+  fresh->state().Commit();
+  return fresh;
 }
 
 void Stream::FollowWeights() {

@@ -7,6 +7,7 @@
 #include "kernels/sharing.h"
 #include "runtime/engine.h"
 #include "runtime/executor.h"
+#include "runtime/high_water.h"
 
 namespace vivace {
 
@@ -20,12 +21,22 @@ class Stream {
 
   const Engine& engine() const { return engine_; }
   State& state() { return workspace_.state; }
+  void ResetStates();
 
   // See Session::Run.
   std::span<const TensorView> Run(int signature, std::span<const TensorView> inputs);
 
   // How much planned memory a call of the default signature would need. 0 if that is not planned.
   size_t ArenaBytes(std::span<const TensorView> inputs);
+
+  // A stream gives back surplus memory at its next call. Whoever knows that the last results are no
+  // longer in use may do so sooner.
+  HighWater& high_water() { return high_water_; }
+  void ReleaseMemory() noexcept;
+
+  // For a stream that a fork caught in mid-call: a new one, with the state that was last committed.
+  // The rest of this one may be half written, so it must be leaked.
+  std::unique_ptr<Stream> Salvage();
 
   // While this lives the stream keeps to the weights that it has, so that pieces of a batch agree.
   class Pin {
@@ -44,8 +55,9 @@ class Stream {
 
  private:
   void FollowWeights();
-  // After memory ran out: gives back what the failed call gathered, so that others can have it.
-  void ReleaseMemory();
+  std::span<const TensorView> RunInNewMemory(int signature, std::span<const TensorView> inputs);
+  std::span<const TensorView> RunOnce(int signature, std::span<const TensorView> inputs);
+  void NoteUsage(const Executor* executor, std::span<const TensorView> inputs);
   // Checks and converts the inputs, and returns an executor that is bound to them, if there is a
   // plan.
   Executor* Prepare(int signature, std::span<const TensorView>& inputs);
@@ -58,6 +70,7 @@ class Stream {
   bool has_state_;
   Workspace workspace_;
   Sharing sharing_;
+  HighWater high_water_;
 
   bool pinned_ = false;
   uint64_t snapshot_number_ = 0;

@@ -5,12 +5,19 @@
 #include <re2/re2.h>
 
 #include "base/fail.h"
+#include "base/fork.h"
 #include "text/encoding.h"
 
 namespace vivace {
 namespace {
 
 re2::StringPiece Piece(std::string_view text) { return {text.data(), text.size()}; }
+
+// RE2 takes locks to compile and to match, so it is only ever called within a NoFork.
+std::unique_ptr<RE2> Compile(const std::string& pattern) {
+  const NoFork no_fork;
+  return std::make_unique<RE2>(pattern, RE2::Quiet);
+}
 
 // Whether a valid pattern is one list in brackets that can match nothing but ASCII.
 bool IsAsciiClass(std::string_view pattern) {
@@ -47,8 +54,7 @@ void ReplaceBytes(std::string_view text, const ByteSet& set, std::string_view re
 
 }  // namespace
 
-Regex::Regex(std::string_view pattern)
-    : pattern_(pattern), compiled_(std::make_unique<RE2>(pattern_, RE2::Quiet)) {
+Regex::Regex(std::string_view pattern) : pattern_(pattern), compiled_(Compile(pattern_)) {
   if (!compiled_->ok()) {
     Fail<InputError>("{} is not a regular expression: {}", Quote(pattern), compiled_->error());
   }
@@ -64,6 +70,7 @@ Regex::Regex(std::string_view pattern)
 Regex::~Regex() = default;
 
 bool Regex::FullMatch(std::string_view text) const {
+  const NoFork no_fork;
   return RE2::FullMatch(Piece(text), *compiled_);
 }
 
@@ -80,7 +87,7 @@ void Regex::Replace(std::string_view text, std::string_view rewrite, bool all,
     });
   }
   std::string replaced(text);
-  if (all) {
+  if (const NoFork no_fork; all) {
     RE2::GlobalReplace(&replaced, *compiled_, Piece(rewrite));
   } else {
     RE2::Replace(&replaced, *compiled_, Piece(rewrite));

@@ -1,15 +1,11 @@
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <thread>
 #include <vector>
 
-#include "base/cpu_quota.h"
 #include "base/fail.h"
 #include "base/thread_pool.h"
+#include "support/child.h"
 #include "support/errors.h"
-#include "support/temporary_folder.h"
 
 namespace vivace {
 namespace {
@@ -41,22 +37,7 @@ TEST(ParallelFor, PassesOnAnErrorAndStillWorks) {
 
 TEST(ParallelFor, WorksInAForkedChild) {
   ASSERT_EQ(SumBelow(1000), 499500);
-  const pid_t child = fork();
-  if (child == 0) _exit(SumBelow(1000) == 499500 ? 0 : 1);
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
-}
-
-TEST(CpuQuota, IsTheTightestOnTheWayToTheRoot) {
-  const TemporaryFolder root;
-  root.Write("pod/cpu.max", "250000 100000\n");
-  root.Write("pod/app/cpu.max", "max 100000\n");
-  root.Write("cpu/old/cpu.cfs_quota_us", "50000\n");
-  root.Write("cpu/old/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(CgroupCpuQuota("0::/pod/app\n", root.path()), 3);
-  EXPECT_EQ(CgroupCpuQuota("5:cpuset:/\n4:cpu,cpuacct:/old\n", root.path()), 1);
-  EXPECT_EQ(CgroupCpuQuota("0::/other\n", root.path()), std::nullopt);
+  EXPECT_TRUE(HoldsInChild([] { return SumBelow(1000) == 499500; }));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -57,6 +58,89 @@ print(cycle(1000) - settled)
     assert growth < 256 << 10
 
 
+@pytest.mark.counts_memory
+@pytest.mark.parametrize("calls", [1, 3])
+def test_large_calls_on_threads_that_have_ended_leave_no_resident_memory(calls):
+    peak, left = output_of(f"""
+import re, threading
+def megabytes(field):
+    return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1]) // 1024
+
+model = vivace.load(LANGUAGE, threads=1)
+short, long = np.full((1, 10), 101, "int32"), np.full((1, 100_000), 101, "int32")
+model.predict(short)
+before, tasks = megabytes("VmRSS"), len(os.listdir("/proc/self/task"))
+work = lambda: [model.predict(long) for _ in range({calls})]
+threads = [threading.Thread(target=work) for _ in range(4)]
+for thread in threads:
+    thread.start()
+for thread in threads:
+    thread.join()
+while len(os.listdir("/proc/self/task")) > tasks:  # join returns before a thread is quite gone.
+    pass
+for _ in range(20):
+    model.predict(short)
+print([megabytes("VmHWM") - before, megabytes("VmRSS") - before])
+""")
+    assert peak > 50
+    assert left < 10
+
+
+# While `release` is not set, a thread is held in the middle of a call of `target`.
+HELD_IN_MID_CALL = f"""
+import signal, threading
+model = vivace.load({str(FOLDER / "stateful.keras")!r})
+x = np.ones((1, 1, 2), "float32")
+in_call, release = threading.Event(), threading.Event()
+
+class Hold:
+    looks = 0
+    def is_set(self):
+        self.looks += 1
+        if self.looks > 3:
+            in_call.set()
+            release.wait()
+        return release.is_set()
+
+def hold(target):
+    def call():
+        try:
+            target.predict(np.ones((5_000_000, 1, 2), "float32"), cancel=Hold())
+        except vivace.CancelledError:
+            pass
+    threading.Thread(target=call).start()
+    in_call.wait()
+"""
+
+
+@pytest.mark.parametrize("target", ["model", "model.session()"])
+def test_a_child_forked_in_mid_call_has_the_state_of_the_parent(target):
+    child, settled = output_of(f"""{HELD_IN_MID_CALL}
+target = {target}
+settled = model.session().predict(np.ones((1000, 1, 2), "float32"))[-1].tolist()
+hold(target)
+if os.fork() == 0:
+    signal.alarm(20)
+    print(json.dumps([target.predict(x)[0].tolist(), settled]), flush=True)
+    os._exit(0)
+os.wait()
+release.set()
+""")
+    assert child == pytest.approx(settled, abs=1e-5)
+
+
+def test_a_timeout_covers_the_wait_for_a_turn():
+    assert "timeout of 0.05 s" in output_of(f"""{HELD_IN_MID_CALL}
+signal.alarm(20)
+hold(model)
+try:
+    model.predict(x, timeout=0.05)
+except vivace.DeadlineError as error:
+    print(json.dumps(str(error)))
+release.set()
+""")
+
+
 @pytest.mark.parametrize("when", ["before loading", "after loading"])
 def test_one_cpu_means_one_thread(when):
     steps = [
@@ -71,10 +155,16 @@ def test_one_cpu_means_one_thread(when):
 def test_a_quota_of_one_cpu_means_one_thread(tmp_path, quota, pool):
     # In a mount namespace of its own, the child sees this folder as its cgroup.
     (tmp_path / "cpu.max").write_text(f"{quota} 100000\n")
-    script = 'mount --bind "$0" /sys/fs/cgroup && exec "$@"'
-    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, tmp_path]
-    if len(os.sched_getaffinity(0)) < 2 or subprocess.call([*wrapper, "true"]) != 0:
-        pytest.skip("needs two CPUs and a mount namespace")
+    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+    points = [
+        point
+        for _, point, kind, options, *_ in mounts
+        if kind == "cgroup2" or (kind == "cgroup" and "cpu" in options.split(","))
+    ]
+    script = 'mount --bind "$0" "$1" && shift && exec "$@"'
+    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, tmp_path, *points[:1]]
+    if len(os.sched_getaffinity(0)) < 2 or not points or subprocess.call([*wrapper, "true"]) != 0:
+        pytest.skip("needs two CPUs, a cgroup and a mount namespace")
     assert (output_of("call(vivace.load(LANGUAGE)); print(pool_threads())", wrapper) > 0) == pool
 
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include <tuple>
 
 #include "arrays.h"
+#include "base/fork.h"
 #include "runtime/inputs.h"
 #include "runtime/predict.h"
 #include "vivace/watch.h"
@@ -180,27 +182,44 @@ class Runner::Arguments {
 // The use of a stream for one call.
 class Runner::Turn {
  public:
-  explicit Turn(Runner& runner) : runner_(runner) {
+  Turn(Runner& runner, const Stop& stop) : runner_(runner) {
     StreamPool& pool = runner.engine_->streams();
     if (runner.own_stream_) {
-      if (std::exchange(runner.busy_, true)) {
-        Fail<Error>("this session is in the middle of another call. Give each thread its own.");
-      }
+      ClaimOwnStream();
     } else if (pool.takes_turns()) {
-      const nb::gil_scoped_release unlocked;  // The thread whose turn it is may need the GIL.
-      loan_.emplace(pool);
+      AwaitTurn(pool, stop);
     } else {
       loan_.emplace(pool);
     }
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
-  ~Turn() { runner_.busy_ = false; }
+  ~Turn() { runner_.user_ = 0; }
 
   Stream& stream() const { return loan_ ? **loan_ : *runner_.own_stream_; }
 
  private:
+  void ClaimOwnStream() {
+    if (runner_.user_ != 0) {
+      if (!LostInFork(runner_.user_))
+        Fail<Error>("this session is in the middle of another call. Give each thread its own.");
+      std::unique_ptr<Stream> fresh = runner_.own_stream_->Salvage();
+      std::ignore = std::exchange(runner_.own_stream_, std::move(fresh)).release();
+    }
+    runner_.user_ = ThreadNumber();
+  }
+
+  void AwaitTurn(StreamPool& pool, const Stop& stop) {
+    watch_.emplace(stop);
+    {
+      const nb::gil_scoped_release unlocked;  // The thread whose turn it is may need the GIL.
+      loan_.emplace(pool);
+    }
+    if (!stop.timeout.is_valid()) watch_.reset();  // A timeout covers the wait and the call.
+  }
+
   Runner& runner_;
+  std::optional<PythonWatch> watch_;
   std::optional<StreamPool::Loan> loan_;
 };
 
@@ -260,7 +279,7 @@ nb::object Runner::Predict(nb::handle self, nb::handle x, int64_t batch_size, co
   if (!signature.refusal.empty()) throw UnsupportedError(signature.refusal);
   const Arguments arguments(*this, self, x, 0, true);
   FitRanks(signature, arguments.views());
-  const Turn turn(*this);
+  const Turn turn(*this, stop);
   const auto finish = [&](const auto& tensors) {
     return form == kByName ? ToDict(0, tensors.data()) : ToPrediction(signature, tensors.data());
   };
@@ -273,10 +292,10 @@ nb::object Runner::Run(nb::handle self, nb::handle inputs, int signature, const 
   const Signature& described = engine_->signatures()[signature];
   if (!described.refusal.empty()) throw UnsupportedError(described.refusal);
   const Arguments arguments(*this, self, inputs, signature, false);
-  const Turn turn(*this);
+  const Turn turn(*this, stop);
   return ToDict(signature, RunWhole(turn.stream(), signature, arguments.views(), stop).data());
 }
 
-void Runner::ResetStates() { Turn(*this).stream().state().Reset(); }
+void Runner::ResetStates() { Turn(*this, {}).stream().ResetStates(); }
 
 }  // namespace vivace::python

@@ -48,7 +48,7 @@ class Runner {
 
   std::shared_ptr<Engine> engine_;
   std::unique_ptr<Stream> own_stream_;
-  bool busy_ = false;  // Whether a call is using own_stream_.
+  uint64_t user_ = 0;  // The ThreadNumber of the call that is using own_stream_.
   std::vector<Entry> entries_;
 };
 

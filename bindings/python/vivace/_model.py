@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from vivace import _core
@@ -23,10 +22,14 @@ class _Callable(_core.Runner):
     def __init__(self, engine: _core.Engine, own_stream: bool) -> None:
         super().__init__(engine, own_stream)
         self._engine = engine
+        self._described: list[Signature] = []
 
-    @cached_property
+    # Before Python 3.12, cached_property takes a lock, which a forked child could wait on for ever.
+    @property
     def _signatures(self) -> list[Signature]:
-        return [read_signature(fields) for fields in self._engine.signatures()]
+        if not self._described:
+            self._described = [read_signature(fields) for fields in self._engine.signatures()]
+        return self._described
 
     @property
     def signatures(self) -> dict[str, Signature]:

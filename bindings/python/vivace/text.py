@@ -7,7 +7,6 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any, Literal, NoReturn
 
 import numpy as np
@@ -44,6 +43,7 @@ class Tokenizer:
             raise TypeError("vivace does not fit tokenizers: open a saved one with Tokenizer.load")
         self._native = native
         self._tables: dict[str, _Table] = {}
+        self._parsed_config: dict[str, Any] = {}
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | bytes) -> "Tokenizer":
@@ -127,9 +127,11 @@ class Tokenizer:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).load, (self.to_json().encode(),)
 
-    @cached_property
+    @property  # Not cached_property, whose lock does not survive a fork.
     def _config(self) -> dict[str, Any]:
-        return dict(json.loads(self.to_json())["config"])
+        if not self._parsed_config:
+            self._parsed_config = json.loads(self.to_json())["config"]
+        return self._parsed_config
 
     def _table(self, name: str) -> _Table:
         if name not in self._tables:
