@@ -122,7 +122,8 @@ server: configure-server
 	$(BUILD_TARGET) vivace-server
 
 test-server: server
-	$(VENV)/bin/pip install -q grpcio
+	@scripts/install-packages hostname openssl
+	$(VENV)/bin/pip install -q grpcio protobuf
 	VIVACE_SERVER=$(BUILD)/bin/vivace-server $(VENV)/bin/python -m pytest -q tests/server
 
 bench-server: server $(PEERS)/.ready

@@ -5,7 +5,24 @@ vivace_dependency(grpcpp HEADER grpcpp/grpcpp.h LIBRARY grpc++ PACKAGE libgrpc++
 vivace_dependency(grpc HEADER grpc/grpc.h LIBRARY grpc PACKAGE libgrpc-dev)
 vivace_dependency(gpr HEADER grpc/grpc.h LIBRARY gpr PACKAGE libgrpc-dev)
 vivace_dependency(absl HEADER absl/base/config.h LIBRARY absl_synchronization PACKAGE libabsl-dev)
+vivace_dependency(well_known_protos HEADER google/protobuf/any.proto PACKAGE libprotobuf-dev)
+vivace_program(protoc PACKAGE protobuf-compiler)
+list(APPEND CMAKE_INCLUDE_PATH /usr/share/grpc-proto)
+vivace_dependency(grpc_protos HEADER grpc/health/v1/health.proto PACKAGE grpc-proto)
 vivace_check_dependencies()
+
+# What reflection tells of the services, as the bytes of an array to #include.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rpc/protos/serving.proto
+                                                               rpc/protos/tensors.proto)
+execute_process(
+  COMMAND ${protoc_PROGRAM} --include_imports -o ${CMAKE_CURRENT_BINARY_DIR}/descriptors.pb
+          -I ${CMAKE_CURRENT_SOURCE_DIR}/rpc/protos -I ${well_known_protos_INCLUDE_DIR}
+          -I ${grpc_protos_INCLUDE_DIR} serving.proto grpc/health/v1/health.proto
+          grpc/reflection/v1/reflection.proto grpc/reflection/v1alpha/reflection.proto
+  COMMAND_ERROR_IS_FATAL ANY)
+file(READ ${CMAKE_CURRENT_BINARY_DIR}/descriptors.pb descriptors HEX)
+string(REGEX REPLACE ".." "0x\\0," descriptors ${descriptors})
+file(CONFIGURE OUTPUT descriptors.inc CONTENT "${descriptors}\n")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 set(transports main.cc rest/http.cc rpc/server.cc)
@@ -14,7 +31,8 @@ list(REMOVE_ITEM sources ${transports})
 
 # All that needs no socket, which the fuzzer links too.
 add_library(server_core STATIC ${sources})
-target_include_directories(server_core PUBLIC ${PROJECT_SOURCE_DIR}/apps)
+target_include_directories(server_core PUBLIC ${PROJECT_SOURCE_DIR}/apps
+                                       PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(server_core PUBLIC vivace_engine deps::protozero)
 
 add_executable(vivace-server ${transports})

@@ -14,10 +14,14 @@ void Answer(const Job& job, const Status& status, std::string body) {
   job.respond(status, std::move(body));
 }
 
-std::vector<Tensor> RunAndCount(const Job& job, std::span<const Tensor> inputs,
+// Stops at the deadline, or once all the jobs are abandoned.
+std::vector<Tensor> RunAndCount(std::span<const Job> jobs, std::span<const Tensor> inputs,
                                 Clock::time_point deadline) {
+  const Job& job = jobs[0];
   const Clock::time_point start = Clock::now();
-  const Watch watch(deadline - start);
+  if (deadline <= start) Refuse(Code::kDeadlineExceeded, "{}", kTimedOutWaiting);
+  const Watch watch(deadline - start,
+                    [jobs] { return std::ranges::all_of(jobs, &Job::IsAbandoned); });
   std::vector<Tensor> outputs = job.servable->Run(*job.method, inputs);
   job.servable->metrics().CountRun(job.api, Clock::now() - start);
   return outputs;
@@ -44,44 +48,21 @@ Tensor RowsOf(const Tensor& tensor, int64_t first, int64_t count) {
   return {TensorView(tensor.dtype(), shape, tensor.bytes() + first * row_bytes), tensor.owner()};
 }
 
-// Nothing if the batch fails, or if an output does not have a row for each row that went in.
-std::vector<Tensor> OutputsOfBatch(std::span<const Job> jobs) try {
-  int64_t rows = 0;
-  for (const Job& job : jobs) rows += BatchRows(job);
-  std::vector<Tensor> inputs;
-  for (size_t i = 0; i < jobs[0].inputs.size(); ++i) inputs.push_back(Joined(jobs, i, rows));
-  const Clock::time_point deadline = std::ranges::max_element(jobs, {}, &Job::deadline)->deadline;
-  std::vector<Tensor> outputs = RunAndCount(jobs[0], inputs, deadline);
-  const auto has_rows = [&](const Tensor& t) { return t.rank() > 0 && t.dim(0) == rows; };
-  if (!std::ranges::all_of(outputs, has_rows)) outputs.clear();
-  return outputs;
-} catch (const std::exception&) {
-  return {};
-}
-
 }  // namespace
 
 void Job::Run() const {
   const Clock::time_point start = Clock::now();
-  Status status;
   std::string body;
-  try {
-    body = encode(*this, RunAndCount(*this, inputs, deadline));
+  const Status status = StatusOf([&] {
+    body = encode(*this, RunAndCount({this, 1}, inputs, deadline));
     method->pace.Record(inputs, Clock::now() - start);
-  } catch (const std::exception&) {
-    status = CurrentStatus();
-  }
+  });
   Answer(*this, status, std::move(body));
 }
 
 void Job::Finish(std::span<const Tensor> outputs) const {
-  Status status;
   std::string body;
-  try {
-    body = encode(*this, outputs);
-  } catch (const std::exception&) {
-    status = CurrentStatus();
-  }
+  const Status status = StatusOf([&] { body = encode(*this, outputs); });
   Answer(*this, status, std::move(body));
 }
 
@@ -104,26 +85,45 @@ bool CanShareBatch(const Job& a, const Job& b) {
          });
 }
 
-void RunBatch(std::span<const Job> jobs) {
-  std::vector<Tensor> outputs;
-  if (jobs.size() > 1) {
-    const Clock::time_point start = Clock::now();
-    outputs = OutputsOfBatch(jobs);
-    jobs[0].method->pace.Record(jobs[0].inputs, (Clock::now() - start) / std::ssize(jobs));
-  }
+std::optional<std::vector<Tensor>> TryBatch(std::span<const Job> jobs,
+                                            Clock::time_point deadline) try {
+  if (jobs.size() == 1) return RunAndCount(jobs, jobs[0].inputs, deadline);
+  int64_t rows = 0;
+  for (const Job& job : jobs) rows += BatchRows(job);
+  std::vector<Tensor> inputs;
+  for (size_t i = 0; i < jobs[0].inputs.size(); ++i) inputs.push_back(Joined(jobs, i, rows));
+  std::vector<Tensor> outputs = RunAndCount(jobs, inputs, deadline);
+  const auto has_rows = [&](const Tensor& t) { return t.rank() > 0 && t.dim(0) == rows; };
+  if (!std::ranges::all_of(outputs, has_rows)) return std::nullopt;
+  return outputs;
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+void FinishBatch(std::span<const Job> jobs, std::span<const Tensor> outputs) {
+  if (jobs.size() == 1) return jobs[0].Finish(outputs);
   std::vector<Tensor> own;
   int64_t first = 0;
   for (const Job& job : jobs) {
-    if (outputs.empty()) {
-      job.Run();
-      continue;
-    }
     const int64_t rows = BatchRows(job);
     own.clear();
     for (const Tensor& output : outputs) own.push_back(RowsOf(output, first, rows));
     job.Finish(own);
     first += rows;
   }
+}
+
+void RunBatch(std::span<const Job> jobs) {
+  if (jobs.size() > 1) {
+    const Clock::time_point start = Clock::now();
+    if (const auto outputs =
+            TryBatch(jobs, std::ranges::max_element(jobs, {}, &Job::deadline)->deadline)) {
+      FinishBatch(jobs, *outputs);
+      jobs[0].method->pace.Record(jobs[0].inputs, (Clock::now() - start) / std::ssize(jobs));
+      return;
+    }
+  }
+  for (const Job& job : jobs) job.Run();
 }
 
 }  // namespace vivace::server

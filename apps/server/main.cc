@@ -13,6 +13,7 @@ namespace {
 void Serve(const Options& options) {
   PrepareProcess();
   Service service(options);
+  if (!service.manager.AwaitFirstLoads()) return;
   std::optional<HttpServer> rest;
   std::optional<RpcServer> rpc;
   if (options.rest_api_port != 0) {
@@ -26,7 +27,7 @@ void Serve(const Options& options) {
 
   WaitForStopSignal();
   Log("Finishing the requests that have been accepted");
-  service.draining = true;
+  service.manager.Stop();
   if (rest) rest->Drain();
 }
 

@@ -36,6 +36,12 @@ void WaitForStopSignal() {
   sigwait(&signals, &received);
 }
 
+bool StopSignalIsPending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1;
+}
+
 void ReleaseFreeMemory() {
 #ifdef __GLIBC__
   malloc_trim(0);

@@ -13,6 +13,7 @@ using Clock = std::chrono::steady_clock;
 // as many open files as the system will.
 void PrepareProcess();
 void WaitForStopSignal();
+bool StopSignalIsPending();
 
 // Hands freed memory back to the system.
 void ReleaseFreeMemory();

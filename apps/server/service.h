@@ -1,10 +1,8 @@
 #pragma once
 
-#include <atomic>
-
 #include "base/function_ref.h"
 #include "server/models/manager.h"
-#include "server/scheduler.h"
+#include "server/quick_jobs.h"
 
 namespace vivace::server {
 
@@ -12,20 +10,26 @@ namespace vivace::server {
 inline constexpr size_t kLargeRequest = 64 << 10;
 
 // What REST and gRPC share.
-struct Service {
+class Service {
+ public:
+  // Fills in the method, inputs and encoder of a job, within the limits that `options` set.
+  using Decode = std::function<void(Job& job, const Options& options)>;
+
   explicit Service(const Options& given);
 
-  // Has `decode` fill in the job's servable, method, inputs and encoder, and then submits it.
-  // Whatever `decode` throws becomes the response.
-  void Start(Job job, FunctionRef<void(Job&)> decode, Merger* merger = nullptr);
-
-  bool IsReady() const;
+  // On an I/O thread: decodes and runs a job that has its servable, there or on workers. Whatever
+  // `decode` throws becomes the response. A quick job may be left in `merger`.
+  void Start(Job job, bool is_large, Decode decode, Merger* merger = nullptr);
 
   const Options& options;
   Budget budget;
   Manager manager;
   Scheduler scheduler;
-  std::atomic<bool> draining = false;
+
+ private:
+  void Run(Job job, Merger* merger);
+
+  Options io_thread_options_;
 };
 
 // Responds with the body that `make` returns, or with what it throws.

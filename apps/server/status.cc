@@ -14,11 +14,14 @@ struct Row {
 
 constexpr Row kRows[] = {
     {Code::kOk, "OK", 200},
+    {Code::kCancelled, "CANCELLED", 499},
     {Code::kInvalidArgument, "INVALID_ARGUMENT", 400},
     {Code::kDeadlineExceeded, "DEADLINE_EXCEEDED", 504},
     {Code::kNotFound, "NOT_FOUND", 404},
+    {Code::kPermissionDenied, "PERMISSION_DENIED", 403},
     {Code::kResourceExhausted, "RESOURCE_EXHAUSTED", 429},
     {Code::kFailedPrecondition, "FAILED_PRECONDITION", 400},
+    {Code::kAborted, "ABORTED", 409},
     {Code::kUnimplemented, "UNIMPLEMENTED", 501},
     {Code::kInternal, "INTERNAL", 500},
     {Code::kUnavailable, "UNAVAILABLE", 503},
@@ -50,6 +53,8 @@ Status CurrentStatus() {
     return {Code::kResourceExhausted, error.what()};
   } catch (const DeadlineError& error) {
     return {Code::kDeadlineExceeded, error.what()};
+  } catch (const CancelledError& error) {
+    return {Code::kCancelled, error.what()};
   } catch (const std::bad_alloc&) {
     return {Code::kResourceExhausted, "The server has not enough memory for this."};
   } catch (const std::exception& error) {

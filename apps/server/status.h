@@ -11,11 +11,14 @@ namespace vivace::server {
 // The gRPC status codes that the server gives.
 enum class Code : uint8_t {
   kOk = 0,
+  kCancelled = 1,
   kInvalidArgument = 3,
   kDeadlineExceeded = 4,
   kNotFound = 5,
+  kPermissionDenied = 7,
   kResourceExhausted = 8,
   kFailedPrecondition = 9,
+  kAborted = 10,
   kUnimplemented = 12,
   kInternal = 13,
   kUnavailable = 14,
@@ -31,6 +34,7 @@ struct Status {
   std::string message;
 
   bool ok() const { return code == Code::kOk; }
+  friend bool operator==(const Status&, const Status&) = default;
 };
 
 class StatusError : public Error {
@@ -50,5 +54,14 @@ template <typename... Args>
 
 // In a catch block: what to tell the client.
 Status CurrentStatus();
+
+// Calls `attempt`, and turns what it throws into that.
+template <typename F>
+Status StatusOf(F attempt) try {
+  attempt();
+  return {};
+} catch (const std::exception&) {
+  return CurrentStatus();
+}
 
 }  // namespace vivace::server

@@ -51,12 +51,20 @@ class VIVACE_API Inspector {
   // For a .tflite detector: the places of "boxes", "classes", "scores" and "count" among the
   // outputs. Otherwise empty.
   std::map<std::string, int> DetectorOutputs() const;
+  // For a SavedModel: the encoded MetaGraphDef that was loaded. Otherwise empty.
+  std::string MetaGraph() const;
 
   // Whether the model knows its inputs by name alone, as when they were a dict. Their order in the
   // signature is then vivace's own, so match data to them by name.
   bool needs_input_names(int signature = 0) const;
 
   Batching batching(int signature = 0) const;
+
+  // Whether a call can leave something behind for the next. Such calls take turns.
+  bool has_state() const;
+  // Whether the work of a call follows from the sizes of its inputs. It does not if there is a
+  // loop, a branch, or a shape that depends on data.
+  bool HasFixedCost(int signature = 0) const;
 
   // In the order in which they run. Empty if the signature is refused or the model not optimized.
   std::vector<Step> Steps(int signature = 0) const;

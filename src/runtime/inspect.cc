@@ -1,5 +1,8 @@
 #include "vivace/inspect.h"
 
+#include <algorithm>
+
+#include "import/tensorflow/import.h"
 #include "import/tflite/import.h"
 #include "import/tflite/metadata.h"
 #include "kernels/isa.h"
@@ -38,9 +41,22 @@ bool Inspector::needs_input_names(int signature) const {
   return engine_->module().functions[Checked(*engine_, signature)].needs_input_names;
 }
 
+std::string Inspector::MetaGraph() const {
+  return std::string(MetaGraphOf(engine_->snapshot()->source()));
+}
+
 Batching Inspector::batching(int signature) const {
   return {engine_->entry(Checked(*engine_, signature)).rows_independent,
           engine_->module().default_batch_size};
+}
+
+bool Inspector::has_state() const { return engine_->streams().takes_turns(); }
+
+bool Inspector::HasFixedCost(int signature) const {
+  const std::optional<Plan>& plan = engine_->entry(Checked(*engine_, signature)).plan;
+  return plan && std::ranges::none_of(plan->steps, [](const Plan::Step& step) {
+           return step.kind == Plan::Place::kLate || !step.subplans.empty();
+         });
 }
 
 std::vector<Step> Inspector::Steps(int signature) const {

@@ -1,34 +1,27 @@
-import struct
+import json
 
 import grpc
 import pytest
-from serving import ARITHMETIC, PATIENCE, add_version
+from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
+from rpc import (
+    EXAMPLES,
+    FLOAT,
+    INT32,
+    INT64,
+    MODELS,
+    PREDICTION,
+    STRING,
+    call,
+    connect,
+    floats,
+    health,
+    predict,
+    record,
+    reload_request,
+    tensor,
+)
+from serving import ARITHMETIC, PATIENCE, add_version, wait_until
 from wire import encode, select
-
-FLOAT, INT32, STRING, INT64 = 1, 3, 7, 9
-PREDICTION = "tensorflow.serving.PredictionService"
-EXAMPLES = {1: {1: [{1: {1: {1: "x", 2: {2: {1: x}}}}} for x in (1.0, 4.0)]}}
-
-
-def connect(server):
-    return grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}", [("grpc.enable_http_proxy", 0)])
-
-
-def call(server, method, request, service=PREDICTION):
-    with connect(server) as channel:
-        return channel.unary_unary(f"/{service}/{method}")(encode(request), timeout=PATIENCE)
-
-
-def tensor(dtype, shape, values):
-    return {1: dtype, 2: {2: [{1: size} for size in shape]}} | values
-
-
-def predict(signature="", **inputs):
-    return {1: {1: "m", 3: signature}, 2: [{1: name, 2: value} for name, value in inputs.items()]}
-
-
-def floats(*values):
-    return struct.pack(f"<{len(values)}f", *values)
 
 
 @pytest.mark.parametrize(
@@ -131,21 +124,6 @@ def test_reloading_the_config_replaces_the_models(start, tmp_path):
     assert server.call("m/labels/best:predict", {"inputs": [[2]]})[1] == {"outputs": [[3.0]]}
 
 
-def record(message):
-    """Returns a TFRecord's record."""
-
-    def checked(data):
-        crc = 2**32 - 1
-        for byte in data:
-            crc ^= byte
-            for _ in range(8):
-                crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
-        crc ^= 2**32 - 1
-        return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32)
-
-    return checked(struct.pack("<Q", len(encode(message)))) + checked(encode(message))
-
-
 WARMUP = record({6: {1: predict(x=tensor(FLOAT, [3, 1], {}))}})
 WARMUP += record({3: {1: {1: {3: "regress"}, 2: EXAMPLES}}})
 WARMUP += record({4: {1: {1: {1: {3: "classify"}, 2: "tensorflow/serving/classify"}, 2: EXAMPLES}}})
@@ -184,3 +162,75 @@ def test_sigterm_finishes_a_call_that_is_waiting(start, tmp_path):
         channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=PATIENCE)
         server.process.terminate()
         assert select(waiting.result(PATIENCE), 1, 2, 5) == [floats(3)]
+
+
+def test_health_follows_whether_there_is_a_model(start, tmp_path):
+    server = start("--model_name=m", f"--model_base_path={tmp_path / 'm'}")
+    names = ["", "PredictionService", PREDICTION]
+    assert [health(server, name) for name in names] == ["NOT_SERVING"] * 3
+    assert health(server, "ModelService") == "SERVING"
+    add_version(tmp_path / "m", 1, ARITHMETIC)
+    wait_until(lambda: [health(server, name) for name in names] == ["SERVING"] * 3)
+    call(server, "HandleReloadConfigRequest", reload_request(), MODELS)
+    assert health(server) == "NOT_SERVING"
+
+
+def reflect(server, requests, version="v1"):
+    with connect(server) as channel:
+        method = f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo"
+        return list(channel.stream_stream(method)(map(encode, requests), timeout=PATIENCE))
+
+
+@pytest.mark.parametrize("version", ["v1", "v1alpha"])
+def test_reflection_lists_services_and_finds_files(server, version):
+    requests = [{7: ""}, {4: "no.Such"}, {3: "tensors.proto"}, {4: f"{PREDICTION}.Predict"}]
+    services, unknown, by_name, by_symbol = reflect(server, requests, version)
+    names = {name.decode() for name in select(services, 6, 1, 1)}
+    assert names >= {PREDICTION, MODELS, "grpc.health.v1.Health"}
+    assert select(unknown, 7, 1) == [grpc.StatusCode.NOT_FOUND.value[0]]
+    assert select(by_name, 4, 1, 2) == [b"tensorflow"]
+    assert select(by_symbol, 4, 1, 2)[0] == b"tensorflow.serving"
+
+
+def call_as_json(server, service, name, request):
+    """Knows the messages only by reflection, as grpcurl does."""
+    pool = descriptor_pool.DescriptorPool()
+    for file in reversed(select(reflect(server, [{4: service}])[0], 4, 1)):
+        pool.Add(descriptor_pb2.FileDescriptorProto.FromString(file))
+    method = pool.FindServiceByName(service).FindMethodByName(name)
+    message = json_format.ParseDict(request, message_factory.GetMessageClass(method.input_type)())
+    with connect(server) as channel:
+        data = channel.unary_unary(f"/{service}/{name}")(message.SerializeToString(), PATIENCE)
+    reply = message_factory.GetMessageClass(method.output_type).FromString(data)
+    return json_format.MessageToDict(reply, descriptor_pool=pool)
+
+
+def test_reflection_is_enough_to_call_every_method(start):
+    server = start(ARITHMETIC, "--model_name=m")
+
+    def ask(name, signature="", service=PREDICTION, **members):
+        spec = {"name": "m", "version": 1, "signature_name": signature}
+        return call_as_json(server, service, name, {"model_spec": spec} | members)
+
+    x = {"dtype": "DT_FLOAT", "tensorShape": {"dim": [{"size": "1"}] * 2}, "floatVal": [2]}
+    assert ask("Predict", inputs={"x": x})["outputs"] == {"y": x | {"floatVal": [3]}}
+    example = {"features": {"feature": {"x": {"float_list": {"value": [4]}}}}}
+    given = {"example_list": {"examples": [example]}}
+    regressions = {"regressions": [{"value": 4}]}
+    assert ask("Regress", "regress", input=given)["result"] == regressions
+    (row,) = ask("Classify", "classify", input=given)["result"]["classifications"]
+    assert row["classes"][0] == {"label": "plus", "score": 4}
+    spec = {"name": "m", "signature_name": "regress"}
+    tasks = [{"model_spec": spec, "method_name": "tensorflow/serving/regress"}]
+    reply = call_as_json(server, PREDICTION, "MultiInference", {"tasks": tasks, "input": given})
+    assert reply["results"][0]["regressionResult"] == regressions
+    reply = ask("GetModelMetadata", metadata_field=["signature_def"])
+    assert "serving_default_x:0" in json.dumps(reply["metadata"]["signature_def"]["signatureDef"])
+
+    model = {"name": "m", "base_path": str(ARITHMETIC), "model_platform": "tensorflow"}
+    model |= {"model_version_policy": {"all": {}}, "version_labels": {"best": 1}}
+    config = {"config": {"model_config_list": {"config": [model]}}}
+    assert call_as_json(server, MODELS, "HandleReloadConfigRequest", config) == {"status": {}}
+    assert server.call("m/labels/best/metadata")[0] == 200
+    (status,) = ask("GetModelStatus", service=MODELS)["model_version_status"]
+    assert (status["version"], status["state"]) == ("1", "AVAILABLE")

@@ -3,11 +3,13 @@ import gzip
 import http.client
 import json
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from select import select
 
+import numpy as np
 import pytest
-from serving import ARITHMETIC, wait_until
+from serving import ARITHMETIC, DENSE, wait_until
 
 PREDICT = "/v1/models/serving:predict"
 
@@ -51,26 +53,54 @@ def test_large_requests_share_a_budget_that_small_ones_do_not_need(start):
     assert server.send("POST", PREDICT, b'{"inputs": [%s1]}' % (b"1," * 60_000))[0] == 503
 
 
-def test_merged_requests_get_their_own_answers(start):
-    server = start(ARITHMETIC, "--rest_api_num_threads=1")
+def send_together(server, path, bodies):
+    """Returns the replies to requests that the server finds all at once."""
     with contextlib.ExitStack() as stack:
-        clients = [stack.enter_context(contextlib.closing(server.connect())) for _ in range(40)]
+        clients = [stack.enter_context(contextlib.closing(server.connect())) for _ in bodies]
         for client in clients:
-            client.connect()
-        for body, answer in [
-            (lambda i: {"instances": [[i]] * (1 + i % 3)}, lambda i: [[i / 2 + 2]] * (1 + i % 3)),
-            # These rows see each other, so they must not be merged.
-            (
-                lambda i: {"signature_name": "square", "instances": [i % 4]},
-                lambda i: [{"rows": 1, "square": (i % 4) ** 2}],
-            ),
-        ] * 3:
-            server.process.send_signal(signal.SIGSTOP)  # So that they arrive together.
-            for i, client in enumerate(clients):
-                client.request("POST", PREDICT, json.dumps(body(i)))
-            server.process.send_signal(signal.SIGCONT)
-            for i, client in enumerate(clients):
-                assert json.load(client.getresponse()) == {"predictions": answer(i)}
+            client.request("GET", "/healthz")
+            client.getresponse().read()
+        server.process.send_signal(signal.SIGSTOP)
+        for client, body in zip(clients, bodies, strict=True):
+            client.request("POST", path, json.dumps(body))
+        server.process.send_signal(signal.SIGCONT)
+        return [client.getresponse().read().decode() for client in clients]
+
+
+def test_a_request_gets_the_same_bytes_under_any_load(start):
+    server = start(DENSE, "--model_name=serving", "--rest_api_num_threads=1")
+    rows = np.random.default_rng(0).normal(size=(40, 8)).tolist()
+    bodies = [{"instances": rows[i : i + 1 + i % 2]} for i in range(39)] + [{"instances": rows}]
+    alone = [server.send("POST", PREDICT, json.dumps(body))[1] for body in bodies]
+    for _ in range(3):
+        assert send_together(server, PREDICT, bodies) == alone
+
+
+def test_batched_requests_get_their_own_answers(start, tmp_path):
+    flags = batching(tmp_path, "max_batch_size { value: 7 } max_enqueued_batches { value: 40 }")
+    server = start(ARITHMETIC, "--rest_api_num_threads=1", *flags)
+    for _ in range(3):
+        bodies = [{"instances": [[i]] * (1 + i % 3)} for i in range(40)]
+        assert [json.loads(reply) for reply in send_together(server, PREDICT, bodies)] == [
+            {"predictions": [[i / 2 + 2]] * (1 + i % 3)} for i in range(40)
+        ]
+    bodies = [{"signature_name": "square", "instances": [i % 4]} for i in range(40)]
+    replies = [
+        json.loads(text)["predictions"][0] for text in send_together(server, PREDICT, bodies)
+    ]
+    assert [reply["square"] for reply in replies] == [(i % 4) ** 2 for i in range(40)]
+    assert max(reply["rows"] for reply in replies) <= 7
+
+
+def test_a_short_timeout_lets_a_steady_upload_finish(start):
+    def slowly():
+        for letter in b'{"inputs": [[1]]}':
+            time.sleep(0.1)
+            yield bytes([letter])
+
+    assert (
+        start(ARITHMETIC, "--rest_api_timeout_in_ms=1000").send("POST", PREDICT, slowly())[0] == 200
+    )
 
 
 @pytest.mark.parametrize(

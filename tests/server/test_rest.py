@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from serving import ARITHMETIC, FIXTURES, MLP
+from serving import ARITHMETIC, FIXTURES, MLP, metrics
 
 
 def b64(data):
@@ -49,6 +49,24 @@ def test_predict(server, signature, form, given, expected):
         200,
         {key: expected},
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/V1/Models/m/VERSIONS/123:predict", b'{"inputs": [[2]]}'),
+        ("/v1/models/m:predict", b'\xef\xbb\xbf{"inputs": [[2]]}'),
+        ("/v1/models/m:predict", b'{"inputs": [[2]], "inputs": [[4]]}'),
+        ("/v1/models/m:predict", b'{"signature_name": "", "signature_name": 1, "inputs": [[2]]}'),
+    ],
+)
+def test_what_tensorflow_serving_lets_pass(server, path, body):
+    assert server.send("POST", path, body) == (200, '{"outputs": [[3.0]]}\n')
+
+
+def test_base64_may_have_spaces_and_lack_its_padding(server):
+    reply = server.call("m:predict", {"signature_name": "text", "inputs": [{"b64": "YW Jj\tZA"}]})
+    assert reply[1]["outputs"]["same_bytes"] == [b64(b"abcd")]
 
 
 def test_long_lists_keep_every_number(server):
@@ -179,8 +197,7 @@ def test_a_tflite_file_has_the_signature_in_its_metadata(start):
 
 
 def test_metrics_and_cors(start, tmp_path):
-    (tmp_path / "monitoring").write_text('prometheus_config { enable: true, path: "/metrics" }')
-    flags = [f"--monitoring_config_file={tmp_path}/monitoring", "--rest_api_enable_cors_support"]
+    flags = [metrics(tmp_path), "--rest_api_enable_cors_support"]
     server = start(ARITHMETIC, "--model_name", "m", *flags)
     for given in ([[1]], [[2]], "wrong"):
         server.call("m:predict", {"inputs": given})

@@ -1,10 +1,9 @@
 import os
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serving import ARITHMETIC, MLP, PATIENCE, add_version, wait_until
+from serving import ARITHMETIC, MLP, add_version, entries, wait_until, write_config
 
 ONE = {"instances": [[1]]}
 ANSWER = (200, {"predictions": [[2.5]]})
@@ -12,13 +11,6 @@ ANSWER = (200, {"predictions": [[2.5]]})
 
 def serve(start, base):
     return start("--model_name=m", f"--model_base_path={base}")
-
-
-def write_config(path, *entries):
-    configs = "\n".join(f'config {{ {entry} model_platform: "tensorflow" }}' for entry in entries)
-    path.with_suffix(".new").write_text(f"# Models.\nmodel_config_list {{ {configs} }}")
-    path.with_suffix(".new").replace(path)
-    return f"--model_config_file={path}"
 
 
 def test_swaps_lose_no_request(start, tmp_path):
@@ -100,26 +92,43 @@ def test_policies_labels_and_bad_entries(start, tmp_path):
     assert server.states("m") == {}
 
 
-def test_the_docker_variables_and_idle_flags(start, tmp_path):
+def test_numbered_versions_win_over_a_stray_model(start, tmp_path):
+    add_version(tmp_path, "m", ARITHMETIC)
+    add_version(tmp_path / "m", 7, MLP)
+    server = serve(start, tmp_path / "m")
+    assert server.states() == {7: "AVAILABLE"}
+    assert "itself is ignored" in server.log.read_text()
+    shutil.rmtree(tmp_path / "m" / "7")
+    wait_until(lambda: "has no version to serve" in server.log.read_text())
+    assert server.states() == {7: "AVAILABLE"}
+
+
+def test_an_empty_base_path_unloads_nothing(start, tmp_path):
     add_version(tmp_path / "m", 1, ARITHMETIC)
-    environment = {"MODEL_NAME": "m", "MODEL_BASE_PATH": str(tmp_path)}
-    server = start("--enable_profiler=false", "--enable_profiler", environment=environment)
+    server = serve(start, tmp_path / "m")
+    shutil.rmtree(tmp_path / "m" / "1")
+    wait_until(lambda: "has no version to serve" in server.log.read_text())
     assert server.call("m:predict", ONE) == ANSWER
-    assert server.log.read_text().count("--enable_profiler has no effect") == 1
+    add_version(tmp_path / "m", 2, ARITHMETIC)
+    wait_until(lambda: server.states() == {2: "AVAILABLE", 1: "END"})
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ([], "give a MODEL"),
-        (["--port=many"], '--port cannot be "many"'),
-        ([__file__], "not a model"),
-        ([MLP, "--use_alts_credentials"], "ALTS is not supported"),
-        ([MLP, "--batching_parameters_file=b"], "needs --enable_batching"),
-    ],
-)
-def test_a_failed_start_exits_with_255(arguments, message):
-    command = [os.environ["VIVACE_SERVER"], "--host=127.0.0.1", *arguments]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, env={})
-    assert result.returncode == 255
-    assert message in result.stderr
+def test_a_version_that_is_removed_from_among_others_is_unloaded(start, tmp_path):
+    for number in (1, 2):
+        add_version(tmp_path / "m", number, ARITHMETIC)
+    entry = entries(m=tmp_path / "m")[0] + " model_version_policy { all {} }"
+    server = start(write_config(tmp_path / "config", entry))
+    shutil.rmtree(tmp_path / "m" / "2")
+    wait_until(lambda: server.states() == {2: "END", 1: "AVAILABLE"})
+
+
+def test_a_config_may_use_the_whole_text_format(start, tmp_path):
+    add_version(tmp_path / "m?", 16, ARITHMETIC)
+    entry = rf"""
+        name: "m" base_path: "file://{tmp_path}/m\?"
+        model_version_policy {{ specific {{ versions: 0x10 }} }}
+        logging_config {{
+          sampling_config {{ sampling_rate: 1e+0 }}
+          custom_logging_config {{ [type.googleapis.com/some.Config] {{ on: t }} }}
+        }}"""
+    assert start(write_config(tmp_path / "config", entry)).states() == {16: "AVAILABLE"}

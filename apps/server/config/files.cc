@@ -29,8 +29,9 @@ std::string EncodeFile(const std::string& path, const std::vector<TextField>& fi
 std::string FaultOf(Proto entry) {
   const std::string_view platform = entry.Text(kPlatform);
   if (entry.Text(kName).empty()) return "it has no name";
-  if (!entry.Text(kBasePath).starts_with('/')) {
-    return fmt::format("base_path must be absolute, but is {}", Quote(entry.Text(kBasePath)));
+  if (!LocalPath(entry.Text(kBasePath)).starts_with('/')) {
+    return fmt::format("base_path must be an absolute, local path, but is {}",
+                       Quote(entry.Text(kBasePath)));
   }
   if (platform.empty() == (entry.Int(kModelType) == 0)) {
     return "it needs just one of model_platform and model_type";
@@ -42,7 +43,7 @@ std::string FaultOf(Proto entry) {
 }
 
 ModelConfig ModelConfigOf(Proto entry) {
-  ModelConfig config = {std::string(entry.Text(kName)), std::string(entry.Text(kBasePath))};
+  ModelConfig config = {std::string(entry.Text(kName)), LocalPath(entry.Text(kBasePath))};
   const Proto policy = entry.Message(kPolicy);
   config.most_versions = std::max<int64_t>(policy.Message(kLatest).Int(1), 1);
   if (policy.Has(kAll) || policy.Has(kSpecific)) config.most_versions = INT64_MAX;
@@ -54,6 +55,11 @@ ModelConfig ModelConfigOf(Proto entry) {
 }
 
 }  // namespace
+
+std::string LocalPath(std::string_view base_path) {
+  constexpr std::string_view kScheme = "file://";
+  return std::string(base_path.substr(base_path.starts_with(kScheme) ? kScheme.size() : 0));
+}
 
 std::vector<ModelConfig> ModelConfigsOf(Proto server_config) {
   if (!server_config.Has(kConfigList)) Fail<FormatError>("the config has no model_config_list");

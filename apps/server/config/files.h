@@ -23,7 +23,11 @@ struct ModelConfig {
   std::optional<std::vector<int64_t>> specific;  // If given, no others are.
   Labels labels;
   Status fault;  // Why this entry cannot be used, if so.
+
+  friend bool operator==(const ModelConfig&, const ModelConfig&) = default;
 };
+// A base path without the "file://" that it may start with.
+std::string LocalPath(std::string_view base_path);
 std::vector<ModelConfig> ModelConfigsOf(Proto server_config);
 std::vector<ModelConfig> ReadModelConfigs(const std::string& path);
 

@@ -1,6 +1,7 @@
 #include "server/config/options.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <filesystem>
 #include <set>
@@ -30,6 +31,7 @@ constexpr Flag kFlags[] = {
     FLAG(grpc_socket_path, "A UNIX socket for gRPC."),
     FLAG(grpc_channel_arguments, "Settings for gRPC, as key=value,key=value."),
     FLAG(ssl_config_file, "Turns on TLS for gRPC."),
+    FLAG(allow_remote_reload, "Lets any gRPC client replace the list of models."),
     FLAG(monitoring_config_file, "Turns on Prometheus metrics."),
     FLAG(rest_api_enable_cors_support, "Lets pages from any origin call the server."),
     FLAG(enable_serialization_as_tensor_content, "Gives gRPC results as raw bytes."),
@@ -40,25 +42,24 @@ constexpr Flag kFlags[] = {
     FLAG(file_system_poll_wait_seconds, "How often to look for versions, or 0 for once."),
     FLAG(max_num_load_retries, "How often to retry a failed version whose files do not change."),
     FLAG(load_retry_interval_micros, "The time between those tries."),
-    FLAG(saved_model_tags, "Must be serve."),
+    FLAG(saved_model_tags, "Unless it is serve, the tags that a SavedModel's graph must have."),
     FLAG(allow_version_labels_for_unavailable_models, "A new label may name any version."),
     FLAG(prefer_tflite_model, "Loads model.tflite where there is a SavedModel too."),
     FLAG(enable_model_warmup,
          "Runs a version on zeros, and its warm-up file, before it goes live."),
     FLAG(enable_signature_method_name_check, "Classify and regress need signatures of that kind."),
-    FLAG(merge_requests, "Runs quick REST requests that arrive together as one batch."),
-    FLAG(enable_batching, "Joins requests into batches."),
+    FLAG(enable_batching, "Joins requests into batches. A result's last bits then depend on load."),
     FLAG(enable_per_model_batching_parameters, "Reads a version's batching_params.pbtxt."),
     FLAG(batching_parameters_file, "The size and timeout of batches."),
     FLAG(rest_api_num_threads, "The most threads for REST, or 0 for one on each CPU."),
     FLAG(grpc_max_threads, "The same, for gRPC."),
     FLAG(tensorflow_intra_op_parallelism, "The most threads for one request, or 0 for all."),
     FLAG(tensorflow_session_parallelism, "The same."),
-    FLAG(rest_api_timeout_in_ms, "How long a request may take to arrive, and then to start."),
+    FLAG(rest_api_timeout_in_ms, "How long a REST request may wait and run, or 0 for no limit."),
     FLAG(max_body_bytes, "The largest request, also once it is decompressed."),
     FLAG(max_held_bytes, "The most memory for all large requests, or 0 for ten of the largest."),
     FLAG(max_connections, "The most REST connections."),
-    FLAG(max_queued_requests, "The most requests that may wait for a worker."),
+    FLAG(max_queued_requests, "The most requests to one model that may wait for a worker."),
     FLAG(idle_timeout_seconds, "When a silent REST connection is closed."),
     FLAG(use_alts_credentials, "Must be false."),
     FLAG(version, "Prints the version."),
@@ -94,13 +95,16 @@ bool Parse(std::string_view text, std::string& value) {
 }
 
 bool Parse(std::string_view text, bool& value) {
-  value = text == "true" || text == "True" || text == "1";
-  return value || text == "false" || text == "False" || text == "0";
+  std::string word(text);
+  for (char& c : word) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  value = word == "true" || word == "1";
+  return value || word == "false" || word == "0";
 }
 
 template <typename Number>
 bool Parse(std::string_view text, Number& value) {
   constexpr Number kLargest = 1e12;  // So that a time in any unit but seconds fits the clock.
+  text.remove_prefix(std::min(text.find_first_not_of(" +"), text.size()));
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   return error == std::errc() && end == text.end() && std::abs(value) <= kLargest;
 }
@@ -125,6 +129,23 @@ std::string_view ReadFlag(std::span<const std::string_view>& rest, Options& opti
     Fail<InputError>("--{} cannot be {}", name, Quote(text));
   }
   return name;
+}
+
+// The MODEL among the arguments that are not flags, if any. TensorFlow Serving passes over such
+// words, as in "--enable_batching true". So does this, if they are no files and it has a model.
+std::string_view ChooseModel(std::span<const std::string_view> words, const Options& options) {
+  const bool has_model = !options.model_base_path.empty() || !options.model_config_file.empty() ||
+                         EnvironmentVariable("MODEL_NAME") ||
+                         EnvironmentVariable("MODEL_BASE_PATH");
+  std::string_view model;
+  for (const std::string_view word : words) {
+    if (has_model && !IsFile(std::string(word)) && !IsDirectory(std::string(word))) {
+      Log("{} is neither a flag nor a file, and is ignored", Quote(word));
+    } else if (!std::exchange(model, word).empty()) {
+      Fail<InputError>("unexpected argument {}", Quote(word));
+    }
+  }
+  return model;
 }
 
 // The defaults of `vivace serve MODEL`, or else those of TensorFlow Serving's Docker image.
@@ -167,10 +188,8 @@ void Check(const Options& options) {
   require(options.enable_batching || options.batching_parameters_file.empty(),
           "--batching_parameters_file needs --enable_batching");
   require(options.max_body_bytes > 0 && options.max_connections > 0 &&
-              options.max_queued_requests > 0 && options.idle_timeout_seconds > 0 &&
-              options.rest_api_timeout_in_ms > 0,
+              options.max_queued_requests > 0 && options.idle_timeout_seconds > 0,
           "limits and timeouts must be positive");
-  require(options.saved_model_tags == "serve", "--saved_model_tags can only be serve");
   require(!options.use_alts_credentials, "ALTS is not supported: use --ssl_config_file");
 }
 
@@ -179,14 +198,13 @@ void Check(const Options& options) {
 Options ParseOptions(std::span<const std::string_view> arguments) {
   Options options;
   std::set<std::string_view> given;
-  std::string_view model;
+  std::vector<std::string_view> words;
   while (!arguments.empty()) {
     if (arguments[0].starts_with("--")) {
       given.insert(ReadFlag(arguments, options));
       continue;
     }
-    if (!model.empty()) Fail<InputError>("unexpected argument {}", Quote(arguments[0]));
-    model = arguments[0];
+    words.push_back(arguments[0]);
     arguments = arguments.subspan(1);
   }
   if (options.help || options.version) return options;
@@ -196,7 +214,7 @@ Options ParseOptions(std::span<const std::string_view> arguments) {
     const bool known = std::ranges::count(kIdleFlags, name) > 0;
     Log("--{} {}", name, known ? "has no effect here" : "is unknown, and ignored");
   }
-  FillDefaults(model, given, options);
+  FillDefaults(ChooseModel(words, options), given, options);
   if (options.port != 0 && options.rest_api_port == options.port) {
     Log("REST is off, since --rest_api_port is the same as --port");
     options.rest_api_port = 0;
@@ -217,6 +235,16 @@ std::string Usage() {
         fmt::format("  --{}={}\n      {}\n", flag.name, std::visit(value, flag.member), flag.help);
   }
   return text;
+}
+
+std::optional<std::chrono::milliseconds> RequestTimeout(const Options& options) {
+  if (options.rest_api_timeout_in_ms <= 0) return std::nullopt;
+  return std::chrono::milliseconds(std::min<int64_t>(options.rest_api_timeout_in_ms, INT32_MAX));
+}
+
+std::chrono::milliseconds TransferTimeout(const Options& options) {
+  constexpr std::chrono::milliseconds kShortest(30'000);
+  return std::max(RequestTimeout(options).value_or(kShortest), kShortest);
 }
 
 int IoThreads(int64_t flag) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +17,7 @@ struct Options {
   std::string grpc_socket_path;
   std::string grpc_channel_arguments;
   std::string ssl_config_file;
+  bool allow_remote_reload = false;
   std::string monitoring_config_file;
   bool rest_api_enable_cors_support = false;
   bool enable_serialization_as_tensor_content = false;
@@ -32,7 +35,6 @@ struct Options {
   bool enable_model_warmup = true;
   bool enable_signature_method_name_check = false;
 
-  bool merge_requests = true;
   bool enable_batching = false;
   bool enable_per_model_batching_parameters = false;
   std::string batching_parameters_file;
@@ -57,6 +59,11 @@ struct Options {
 Options ParseOptions(std::span<const std::string_view> arguments);
 
 std::string Usage();
+
+// How long a REST request may wait and run, if there is a limit.
+std::optional<std::chrono::milliseconds> RequestTimeout(const Options& options);
+// How long the sending of a request or a reply may take, and the last gRPC calls at shutdown.
+std::chrono::milliseconds TransferTimeout(const Options& options);
 
 // The threads for one protocol, given its flag. They never block, so more than the CPUs is waste.
 int IoThreads(int64_t flag);

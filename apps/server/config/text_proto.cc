@@ -20,7 +20,7 @@ class Parser {
     if (++depth_ > kDeepest) Stop("messages are nested too deeply");
     Message message;
     while (closer == 0 ? Peek() != 0 : !Take(closer)) {
-      const TextField& field = Find(fields, ReadWord());
+      const TextField& field = Find(fields, ReadName());
       Take(':');
       if (Take('[')) {
         for (; !Take(']'); Take(',')) ReadValue(field, message);
@@ -65,24 +65,35 @@ class Parser {
   }
 
   int64_t NumberOf(const TextField& field, std::string_view word) const {
-    if (word == "true" || word == "True") return 1;
-    if (word == "false" || word == "False") return 0;
+    if (word == "true" || word == "True" || word == "t") return 1;
+    if (word == "false" || word == "False" || word == "f") return 0;
     const auto symbol = std::ranges::find(field.symbols, word);
     if (symbol != field.symbols.end()) return symbol - field.symbols.begin();
     int64_t number = 0;
-    const int base = word.starts_with('0') ? 8 : 10;
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), number, base);
+    const bool hex = word.starts_with("0x") || word.starts_with("0X");
+    const int base = hex ? 16 : word.starts_with('0') ? 8 : 10;
+    const auto [end, error] =
+        std::from_chars(word.begin() + (hex ? 2 : 0), word.end(), number, base);
     if (error != std::errc() || end != word.end()) {
       Stop(fmt::format("{} cannot be {}", field.name, Quote(word)));
     }
     return number;
   }
 
+  // That of an extension, or of the type in an Any, is in brackets.
+  std::string_view ReadName() {
+    if (Peek() != '[') return ReadWord();
+    const size_t start = at_;
+    at_ = std::min(text_.find(']', at_), text_.size());
+    if (!Take(']')) Stop("it ends too soon");
+    return text_.substr(start, at_ - start);
+  }
+
   std::string_view ReadWord() {
     Peek();
     const size_t start = at_;
     const auto in_word = [](unsigned char c) {
-      return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+      return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '+' || c == '.';
     };
     while (at_ < text_.size() && in_word(text_[at_])) ++at_;
     if (at_ == start) Stop(at_ == text_.size() ? "it ends too soon" : "a name or value is missing");
@@ -100,8 +111,8 @@ class Parser {
   }
 
   char ReadEscape() {
-    constexpr std::string_view kLetters = "nrt\\'\"";
-    constexpr std::string_view kMeanings = "\n\r\t\\'\"";
+    constexpr std::string_view kLetters = "abfnrtv?\\'\"";
+    constexpr std::string_view kMeanings = "\a\b\f\n\r\t\v?\\'\"";
     const char letter = Next();
     if (const size_t i = kLetters.find(letter); i != std::string_view::npos) return kMeanings[i];
     const bool hex = letter == 'x';

@@ -5,32 +5,68 @@
 #include "server/models/storage.h"
 
 namespace vivace::server {
+namespace {
+
+// How long a model that is live waits for the others, before the ports open without them.
+constexpr std::chrono::seconds kPatience(5);
+
+// Gathers a status for each entry of a config. When its last owner lets go, it reports the first
+// failure.
+class Outcome {
+ public:
+  Outcome(size_t entries, Loader::Done done) : statuses_(entries), done_(std::move(done)) {}
+  Outcome(const Outcome&) = delete;
+  Outcome& operator=(const Outcome&) = delete;
+  ~Outcome() {
+    const auto failure = std::ranges::find_if_not(statuses_, &Status::ok);
+    done_(failure == statuses_.end() ? Status() : *failure);
+  }
+
+  void Set(size_t entry, const Status& status) { statuses_[entry] = status; }
+
+ private:
+  std::vector<Status> statuses_;
+  Loader::Done done_;
+};
+
+}  // namespace
 
 Manager::Manager(const Options& options) : options_(options) {
-  std::vector<ModelConfig> configs = {{options.model_name, options.model_base_path}};
+  std::vector<ModelConfig> configs = {{options.model_name, LocalPath(options.model_base_path)}};
+  uint64_t fingerprint = 0;
   if (!options.model_config_file.empty()) {
-    config_fingerprint_ = Fingerprint(options.model_config_file);
+    fingerprint = Fingerprint(options.model_config_file);
     configs = ReadModelConfigs(options.model_config_file);
   }
-  const Status status = Configure(configs);
-  // A folder that is missing or empty is no failure: its first version may be on its way.
-  const bool failed = catalog_->Has(VersionState::kEnd) || (models_.empty() && !status.ok());
-  if (failed && !catalog_->Has(VersionState::kAvailable)) {
-    Refuse(status.code, "no model could be loaded");
-  }
-  Repeat(options.file_system_poll_wait_seconds, &Manager::PollVersions);
-  if (!options.model_config_file.empty()) {
-    Repeat(options.model_config_file_poll_wait_seconds, &Manager::PollConfigFile);
+  Configure(configs, [this](const Status& status) {
+    std::unique_lock lock(mutex_);
+    first_loads_ = status;
+    Publish(std::move(lock));
+  });
+  if (!options.model_config_file.empty() && options.model_config_file_poll_wait_seconds > 0) {
+    config_poller_ = std::thread(&Manager::PollConfigFile, this, fingerprint);
   }
 }
 
 Manager::~Manager() {
-  {
-    const std::lock_guard lock(stop_mutex_);
-    stopping_ = true;
+  Stop();
+  if (config_poller_.joinable()) config_poller_.join();
+  for (const auto& [name, slot] : models_) slot->loader.reset();
+}
+
+bool Manager::AwaitFirstLoads() {
+  constexpr std::chrono::milliseconds kLookForSignal(20);
+  Clock::time_point limit = Clock::time_point::max();
+  std::unique_lock lock(mutex_);
+  while (!changed_.wait_for(lock, kLookForSignal, [&] { return first_loads_.has_value(); })) {
+    if (StopSignalIsPending()) return false;
+    if (catalog_->Has(VersionState::kAvailable)) limit = std::min(limit, Clock::now() + kPatience);
+    if (Clock::now() >= limit) return true;
   }
-  stop_.notify_all();
-  for (std::thread& poller : pollers_) poller.join();
+  // A folder that is missing or empty is no failure: its first version may be on its way.
+  const bool failed = catalog_->Has(VersionState::kEnd) || (models_.empty() && !first_loads_->ok());
+  if (failed && !catalog_->Has(VersionState::kAvailable)) Fail<Error>("no model could be loaded");
+  return true;
 }
 
 std::shared_ptr<const Catalog> Manager::catalog() const {
@@ -38,65 +74,98 @@ std::shared_ptr<const Catalog> Manager::catalog() const {
   return catalog_;
 }
 
-Status Manager::Configure(const std::vector<ModelConfig>& configs) {
-  const std::lock_guard lock(models_mutex_);
-  Status first_failure;
-  for (const ModelConfig& config : configs) {
-    Status status = config.fault;
-    if (status.ok()) {
-      status = models_.try_emplace(config.name, options_).first->second.Configure(config);
-    }
-    // Failures to load have been logged where they happened.
-    if (!config.fault.ok() || status.code == Code::kFailedPrecondition) LogLine(status.message);
-    if (first_failure.ok()) first_failure = status;
-  }
-  std::erase_if(models_, [&](const auto& model) {
-    return std::ranges::count(configs, model.first, &ModelConfig::name) == 0;
-  });
-  Publish();
-  return first_failure;
+bool Manager::IsReady() const { return ready_; }
+
+void Manager::ObserveReadiness(std::function<void(bool ready)> observer) {
+  const std::lock_guard lock(mutex_);
+  observer_ = std::move(observer);
+  if (observer_) observer_(ready_);
 }
 
-void Manager::Publish() {
-  Catalog next;
-  for (const auto& [name, model] : models_) next.models[name] = model.Describe();
-  auto other = std::make_shared<const Catalog>(std::move(next));
-  {
-    const std::lock_guard lock(catalog_mutex_);
-    catalog_.swap(other);
+void Manager::Configure(const std::vector<ModelConfig>& configs, Loader::Done done) {
+  // These outlive the lock, since their destructors lead to calls that take it.
+  const auto outcome = std::make_shared<Outcome>(configs.size(), std::move(done));
+  std::vector<std::shared_ptr<Slot>> removed;
+
+  std::unique_lock lock(mutex_);
+  for (size_t i = 0; i < configs.size(); ++i) {
+    try {
+      const Status& fault = configs[i].fault;
+      if (!fault.ok()) throw StatusError(fault.code, fault.message);
+      if (stopping_) Refuse(Code::kUnavailable, "The server is stopping.");
+      LoaderFor(configs[i].name).Configure(configs[i], [outcome, i](const Status& status) {
+        outcome->Set(i, status);
+      });
+    } catch (const std::exception& error) {
+      LogLine(error.what());
+      outcome->Set(i, CurrentStatus());
+    }
   }
-  other.reset();
+  if (stopping_) return;
+  std::erase_if(models_, [&](const auto& model) {
+    if (std::ranges::count(configs, model.first, &ModelConfig::name) > 0) return false;
+    removed.push_back(model.second);
+    model.second->loader->Stop();
+    return true;
+  });
+  Publish(std::move(lock));
+  removed.clear();
   ReleaseFreeMemory();
 }
 
-void Manager::PollVersions() {
-  const std::lock_guard lock(models_mutex_);
-  for (auto& [name, model] : models_) {
-    if (model.Poll()) Publish();
-  }
+void Manager::Stop() {
+  std::unique_lock lock(mutex_);
+  if (std::exchange(stopping_, true)) return;
+  for (const auto& [name, slot] : models_) slot->loader->Stop();
+  Publish(std::move(lock));
 }
 
-void Manager::PollConfigFile() {
-  const uint64_t fingerprint = Fingerprint(options_.model_config_file);
-  if (std::exchange(config_fingerprint_, fingerprint) == fingerprint) return;
-  try {
-    Configure(ReadModelConfigs(options_.model_config_file));
-  } catch (const Error& error) {
-    Log("The config stays as it was: {}", error.what());
+Loader& Manager::LoaderFor(const std::string& name) {
+  if (!models_.contains(name)) {
+    const auto slot = std::make_shared<Slot>();
+    slot->loader = std::make_unique<Loader>(options_, [this, own = slot.get()](Catalog::Entry now) {
+      std::unique_lock lock(mutex_);
+      std::swap(own->entry, now);
+      Publish(std::move(lock));
+    });
+    models_[name] = slot;
   }
+  return *models_[name]->loader;
 }
 
-void Manager::Repeat(double seconds, void (Manager::*poll)()) {
-  if (seconds <= 0) return;
-  const std::chrono::duration<double> pause(std::min<double>(seconds, INT32_MAX));
-  pollers_.emplace_back([this, pause, poll] {
-    std::unique_lock lock(stop_mutex_);
-    while (!stop_.wait_for(lock, pause, [&] { return stopping_; })) {
-      lock.unlock();
-      (this->*poll)();
-      lock.lock();
+// The old catalog may be the last to hold a model, which is then freed outside the lock.
+void Manager::Publish(std::unique_lock<std::mutex> lock) {
+  Catalog next;
+  for (const auto& [name, slot] : models_) next.models[name] = slot->entry;
+  const bool ready = first_loads_ && !stopping_ && next.Has(VersionState::kAvailable);
+  auto other = std::make_shared<const Catalog>(std::move(next));
+  {
+    const std::lock_guard swap_lock(catalog_mutex_);
+    catalog_.swap(other);
+  }
+  if (ready != ready_ && observer_) observer_(ready);
+  ready_ = ready;
+  changed_.notify_all();
+  lock.unlock();
+}
+
+void Manager::PollConfigFile(uint64_t fingerprint) {
+  const std::string& path = options_.model_config_file;
+  const std::chrono::duration<double> pause(
+      std::min<double>(options_.model_config_file_poll_wait_seconds, INT32_MAX));
+  std::unique_lock lock(mutex_);
+  while (!changed_.wait_for(lock, pause, [&] { return stopping_; })) {
+    lock.unlock();
+    try {
+      const uint64_t now = Fingerprint(path);
+      if (std::exchange(fingerprint, now) != now) {
+        Configure(ReadModelConfigs(path), [](const Status&) {});  // Failures have been logged.
+      }
+    } catch (const Error& error) {
+      Log("The config stays as it was: {}", error.what());
     }
-  });
+    lock.lock();
+  }
 }
 
 }  // namespace vivace::server

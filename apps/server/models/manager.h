@@ -5,11 +5,12 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 #include "server/models/catalog.h"
-#include "server/models/watched_model.h"
+#include "server/models/loader.h"
 
 namespace vivace::server {
 
@@ -17,35 +18,50 @@ namespace vivace::server {
 // version that it found alive, so a swap never disturbs one.
 class Manager {
  public:
-  // Returns once the first versions are live. Throws if some failed and none is.
-  explicit Manager(const Options& options);
+  explicit Manager(const Options& options);  // Starts the first loads.
   ~Manager();
+
+  // Returns true once the first loads have ended, or one model has waited long enough for the
+  // others; and false if a stop signal comes first. Throws if some failed and none is live.
+  bool AwaitFirstLoads();
 
   std::shared_ptr<const Catalog> catalog() const;
 
-  // Replaces the list of models, and waits for them. A bad entry leaves its model as it was, and
-  // does not stop the others. Returns the first failure.
-  Status Configure(const std::vector<ModelConfig>& configs);
+  // Whether the first loads have ended, a model is live, and Stop has not been called.
+  bool IsReady() const;
+  // Tells `observer` that, now and after each change. It must not call the manager. Null ends this.
+  void ObserveReadiness(std::function<void(bool ready)> observer);
+
+  // Replaces the list of models. A bad entry leaves its model as it was, and does not stop the
+  // others. Once they have loaded, `done` is told the first failure, on any thread.
+  void Configure(const std::vector<ModelConfig>& configs, Loader::Done done);
+
+  // Ends all loading. What is live stays so.
+  void Stop();
 
  private:
-  void Publish();
-  void PollVersions();
-  void PollConfigFile();
-  void Repeat(double seconds, void (Manager::*poll)());
+  struct Slot {
+    Catalog::Entry entry;
+    std::unique_ptr<Loader> loader;
+  };
+
+  Loader& LoaderFor(const std::string& name);
+  void Publish(std::unique_lock<std::mutex> lock);
+  void PollConfigFile(uint64_t fingerprint);
 
   const Options& options_;
 
-  std::mutex models_mutex_;  // Held while loading.
-  std::map<std::string, WatchedModel> models_;
-  uint64_t config_fingerprint_ = 0;
-
   mutable std::mutex catalog_mutex_;
-  std::shared_ptr<const Catalog> catalog_;
+  std::shared_ptr<const Catalog> catalog_ = std::make_shared<Catalog>();
+  std::atomic<bool> ready_ = false;
 
-  std::mutex stop_mutex_;
-  std::condition_variable stop_;
+  std::mutex mutex_;  // Never held while loading.
+  std::condition_variable changed_;
+  std::map<std::string, std::shared_ptr<Slot>> models_;
+  std::optional<Status> first_loads_;
+  std::function<void(bool)> observer_;
   bool stopping_ = false;
-  std::vector<std::thread> pollers_;
+  std::thread config_poller_;
 };
 
 }  // namespace vivace::server

@@ -1,20 +1,25 @@
 #include "server/models/servable.h"
 
 #include <algorithm>
+#include <set>
+#include <sstream>
+
+#include <fmt/format.h>
 
 #include "base/files.h"
 #include "server/models/signature_defs.h"
 #include "server/models/storage.h"
 #include "server/tensor_proto.h"
 #include "vivace/inspect.h"
+#include "vivace/watch.h"
 
 namespace vivace::server {
 namespace {
 
 // Handing a call to a worker and back costs tens of microseconds: little, beside this.
 constexpr std::chrono::microseconds kQuick(250);
-// Longer than a busy machine alone makes a quick call take.
-constexpr std::chrono::milliseconds kStall(50);
+// For all the signatures of a model to run on zeros, on which a sound loop may never end.
+constexpr std::chrono::seconds kWarmupTime(2);
 
 // One row of zeros for each input.
 std::vector<Tensor> ZerosFor(const Signature& signature) {
@@ -42,8 +47,18 @@ int ThreadsFor(const Options& options) {
   return static_cast<int>(std::clamp<int64_t>(threads, 0, INT16_MAX));
 }
 
-bool TakesAnyRows(const TensorSpec& spec) {
-  return !spec.shape || (!spec.shape->empty() && (*spec.shape)[0] == kAnySize);
+// The engine chooses among a SavedModel's graphs. Unusual tags must be those of its choice.
+void CheckTags(Proto meta_graph, const std::string& flag, const std::string& path) {
+  enum { kInfo = 1, kTags = 4 };
+  if (flag.empty() || flag == "serve") return;
+  std::set<std::string> wanted;
+  std::istringstream list(flag);
+  for (std::string tag; std::getline(list, tag, ',');) wanted.insert(tag);
+  const std::vector<std::string_view> tags = meta_graph.Message(kInfo).Texts(kTags);
+  if (wanted == std::set<std::string>(tags.begin(), tags.end())) return;
+  Refuse(Code::kNotFound,
+         "{}: --saved_model_tags is {}, but the graph that vivace loads is tagged {}", path,
+         Quote(flag), Quote(fmt::format("{}", fmt::join(tags, ","))));
 }
 
 }  // namespace
@@ -59,15 +74,15 @@ int64_t BytesOf(std::span<const Tensor> inputs) {
 }
 
 bool Pace::IsQuick(std::span<const Tensor> inputs) const {
-  return BytesOf(inputs) <= quick_bytes_ && Clock::now() >= wary_until_.load();
+  // An empty tensor takes no bytes, however long its other axes are.
+  const auto is_empty = [](const Tensor& input) { return input.size() == 0; };
+  return BytesOf(inputs) <= quick_bytes_ && std::ranges::none_of(inputs, is_empty);
 }
 
 void Pace::Record(std::span<const Tensor> inputs, Clock::duration taken) {
   constexpr int64_t kFarthest = 16;  // Time need not be linear in size, so guess only so far.
   const int64_t bytes = BytesOf(inputs);
   const int64_t guess = bytes * kQuick / std::max<Clock::duration>(taken, kQuick / kFarthest);
-  // Time that depends on the values can surprise. Such stalls then take a hundredth of it at most.
-  if (taken > kStall && bytes <= quick_bytes_) wary_until_ = Clock::now() + 100 * taken;
   if (taken < kQuick ? guess > quick_bytes_ : bytes <= quick_bytes_) quick_bytes_ = guess;
 }
 
@@ -84,12 +99,17 @@ Servable::Servable(std::string name, int64_t version, const std::string& version
       version_(version),
       metrics_(Metrics::Of(name_)),
       path_(FindModel(version_path, options.prefer_tflite_model)),
-      is_saved_model_(IsFile(path_ + "/saved_model.pb")),
       load_options_{.threads = ThreadsFor(options)},
       model_(Model::Load(path_, load_options_)),
-      signature_defs_(is_saved_model_ ? SavedSignatureDefs(path_ + "/saved_model.pb")
-                                      : SignatureDefsOf(model_.signatures())),
+      has_state_(Inspector(model_).has_state()),
       batching_(BatchingFor(version_path, options)) {
+  if (const std::string meta_graph = Inspector(model_).MetaGraph(); !meta_graph.empty()) {
+    CheckTags(Proto(meta_graph), options.saved_model_tags, path_);
+    is_saved_model_ = true;
+    signature_defs_ = SavedSignatureDefs(Proto(meta_graph));
+  } else {
+    signature_defs_ = SignatureDefsOf(model_.signatures());
+  }
   for (const Signature& signature : model_.signatures()) {
     Method& method = methods_.emplace_back();
     method.index = static_cast<int>(methods_.size()) - 1;
@@ -102,14 +122,15 @@ Servable::Servable(std::string name, int64_t version, const std::string& version
       if (!signature.refusal.empty()) break;
       method.defaults.emplace(input, TensorOfProto(value, options.max_body_bytes));
     }
-    method.merges = options.merge_requests && std::ranges::all_of(signature.inputs, TakesAnyRows) &&
-                    Inspector(model_).batching(method.index).independent;
+    method.may_be_quick = !has_state_ && Inspector(model_).HasFixedCost(method.index);
   }
   if (const Method* usual = Find(""); usual != nullptr && !usual->signature->refusal.empty()) {
     Fail<UnsupportedError>("{}: {}", path_, usual->signature->refusal);
   }
   if (!options.enable_model_warmup) return;
-  for (const Method& method : methods_) Warm(method);
+  // Each may take half of what is left, so one that never ends leaves time for the others.
+  const Clock::time_point end = Clock::now() + kWarmupTime;
+  for (const Method& method : methods_) Warm(method, (end - Clock::now()) / 2);
   model_.ResetStates();
 }
 
@@ -134,31 +155,36 @@ std::vector<Tensor> Servable::Run(const Method& method, std::span<const Tensor> 
 }
 
 // The first call packs weights and plans memory. The second shows the pace.
-void Servable::Warm(const Method& method) const {
-  if (!method.signature->refusal.empty()) return;
-  try {
-    const std::vector<Tensor> inputs = ZerosFor(*method.signature);
-    Run(method, inputs);
-    const Clock::time_point start = Clock::now();
-    Run(method, inputs);
-    method.pace.Record(inputs, Clock::now() - start);
-  } catch (const InputError&) {
-    return;  // A sound model may refuse zeros, as one that decodes pictures does.
-  }
+void Servable::Warm(const Method& method, Clock::duration allowed) const try {
+  const Watch watch(allowed);
+  const std::vector<Tensor> inputs = ZerosFor(*method.signature);
+  Run(method, inputs);
+  const Clock::time_point start = Clock::now();
+  Run(method, inputs);
+  method.pace.Record(inputs, Clock::now() - start);
+} catch (const std::exception&) {
+  // A sound model may refuse zeros, as one that decodes pictures does, or run into a limit on them.
+  // Only an interruption of the whole load gets through.
+  if (CurrentStatus().code == Code::kCancelled) throw;
 }
 
 // Declared shapes let the engine choose better kernels, so this second model is only a fallback.
+// It loads on a thread of its own, so that the deadline of one request cannot stop it for all.
 const std::optional<Model>& Servable::ModelForAnyShapes() const {
-  std::call_once(any_shapes_once_, [&] {
+  const auto load = [this]() -> std::optional<Model> {
     LoadOptions options = load_options_;
     options.any_shapes = true;
     try {
-      any_shapes_ = Model::LoadBytes(model_.Serialize(), options);
+      return Model::LoadBytes(model_.Serialize(), options);
     } catch (const Error& error) {
       Log("{} version {} takes only its declared shapes: {}", name_, version_, error.what());
+      return std::nullopt;
     }
-  });
-  return any_shapes_;
+  };
+  std::call_once(any_shapes_once_, [&] { any_shapes_ = std::async(std::launch::async, load); });
+  constexpr std::chrono::milliseconds kLook(5);
+  while (any_shapes_.wait_for(kLook) != std::future_status::ready) Watch::Check();
+  return any_shapes_.get();
 }
 
 }  // namespace vivace::server

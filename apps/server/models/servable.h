@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <future>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -27,7 +28,6 @@ class Pace {
 
  private:
   std::atomic<int64_t> quick_bytes_ = 0;
-  std::atomic<Clock::time_point> wary_until_ = Clock::time_point();
 };
 
 // A signature, with what serving it needs.
@@ -38,7 +38,8 @@ struct Method {
   std::vector<TensorSpec> flat_outputs;
   std::string kind;                        // Such as "tensorflow/serving/predict".
   std::map<std::string, Tensor> defaults;  // For inputs that a request may leave out.
-  bool merges = false;  // Whether requests may share a batch unasked. See Merger.
+  // Whether a call's time follows from its shapes, and it never waits for another call.
+  bool may_be_quick = false;
   mutable Pace pace;
 
   bool Declares(std::span<const Tensor> inputs) const;  // Whether they have the declared shapes.
@@ -47,12 +48,13 @@ struct Method {
 // One version of a model, loaded and warm. Thread-safe.
 class Servable {
  public:
-  // Throws what Model::Load does.
+  // Throws what Model::Load does. Whatever the model makes of zeros, it is no failure.
   Servable(std::string name, int64_t version, const std::string& version_path,
            const Options& options);
 
   const std::string& name() const { return name_; }
   int64_t version() const { return version_; }
+  bool has_state() const { return has_state_; }
   Metrics& metrics() const { return metrics_; }
   const std::string& signature_defs() const { return signature_defs_; }  // A SignatureDefMap.
   const std::optional<BatchingConfig>& batching() const { return batching_; }
@@ -64,22 +66,23 @@ class Servable {
   std::vector<Tensor> Run(const Method& method, std::span<const Tensor> inputs) const;
 
  private:
-  void Warm(const Method& method) const;
+  void Warm(const Method& method, Clock::duration allowed) const;
   const std::optional<Model>& ModelForAnyShapes() const;
 
   std::string name_;
   int64_t version_;
   Metrics& metrics_;
   std::string path_;
-  bool is_saved_model_;
+  bool is_saved_model_ = false;
   LoadOptions load_options_;
   Model model_;
+  bool has_state_;
   std::string signature_defs_;
   std::deque<Method> methods_;
   std::optional<BatchingConfig> batching_;
 
   mutable std::once_flag any_shapes_once_;
-  mutable std::optional<Model> any_shapes_;
+  mutable std::shared_future<std::optional<Model>> any_shapes_;  // Last, since it may be loading.
 };
 
 }  // namespace vivace::server

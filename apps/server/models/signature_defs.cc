@@ -1,9 +1,7 @@
 #include "server/models/signature_defs.h"
 
-#include <algorithm>
+#include <fmt/core.h>
 
-#include "base/blob.h"
-#include "base/fail.h"
 #include "server/tensor_proto.h"
 
 namespace vivace::server {
@@ -38,18 +36,10 @@ std::vector<TensorSpec> Flattened(std::span<const TensorSpec> specs) {
   return flat;
 }
 
-std::string SavedSignatureDefs(const std::string& saved_model_file) {
-  enum { kMetaGraphs = 2, kInfo = 1, kTags = 4, kSignatures = 5 };
-  const std::string bytes = Blob::OpenFile(saved_model_file).ReadAll();
-  const std::vector<Proto> graphs = Proto(bytes).Messages(kMetaGraphs);
-  // The graph that the engine loads: the one tagged "serve", with the fewest other tags.
-  const auto chosen = std::ranges::min_element(graphs, {}, [](Proto graph) {
-    const std::vector<std::string_view> tags = graph.Message(kInfo).Texts(kTags);
-    return std::pair(std::ranges::count(tags, "serve") == 0, tags.size());
-  });
-  if (chosen == graphs.end()) Fail<FormatError>("{} holds no graph", saved_model_file);
+std::string SavedSignatureDefs(Proto meta_graph) {
+  constexpr int kSignatures = 5;
   Message map;
-  for (const std::string_view entry : chosen->Texts(kSignatures)) {
+  for (const std::string_view entry : meta_graph.Texts(kSignatures)) {
     map.Text(signature_def::kSignatures, entry);
   }
   return map.Take();

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/protobuf.h"
 #include "vivace/signature.h"
 
 namespace vivace::server {
@@ -19,7 +20,7 @@ enum { kTensorName = 1, kDType = 2, kShape = 3 };
 std::vector<TensorSpec> Flattened(std::span<const TensorSpec> specs);
 
 // Encoded SignatureDefMaps: a SavedModel's own, and one that describes any other model.
-std::string SavedSignatureDefs(const std::string& saved_model_file);
+std::string SavedSignatureDefs(Proto meta_graph);
 std::string SignatureDefsOf(std::span<const Signature> signatures);
 
 }  // namespace vivace::server

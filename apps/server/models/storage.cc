@@ -12,11 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool IsModel(const std::string& path) {
-  return IsFile(path) || IsFile(path + "/saved_model.pb") ||
-         (IsFile(path + "/config.json") && IsFile(path + "/model.weights.h5"));
-}
-
 bool IsModelFileName(std::string_view name) {
   constexpr std::string_view kExtensions[] = {".keras", ".h5", ".hdf5", ".tflite", ".pb"};
   return !name.starts_with('.') && name != "fingerprint.pb" && name != "keras_metadata.pb" &&
@@ -32,15 +27,22 @@ uint64_t FingerprintOfOne(const fs::path& path) {
 
 }  // namespace
 
-std::map<int64_t, std::string, std::greater<>> ListVersions(const std::string& base_path) {
-  if (IsModel(base_path)) return {{1, base_path}};
-  std::map<int64_t, std::string, std::greater<>> versions;
+StoredVersions ListVersions(const std::string& base_path) {
+  StoredVersions versions;
+  if (IsFile(base_path)) return versions;
   for (const std::string& name : ListDirectory(base_path)) {
     int64_t number = 0;
     const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
-    if (error == std::errc() && *end == 0 && number >= 0) versions[number] = base_path + "/" + name;
+    const std::string path = base_path + "/" + name;
+    if (error == std::errc() && *end == 0 && number >= 0 && IsDirectory(path))
+      versions[number] = path;
   }
   return versions;
+}
+
+bool IsModel(const std::string& path) {
+  return IsFile(path) || IsFile(path + "/saved_model.pb") ||
+         (IsFile(path + "/config.json") && IsFile(path + "/model.weights.h5"));
 }
 
 std::string FindModel(const std::string& version_path, bool prefer_tflite) {

@@ -2,34 +2,51 @@
 
 #include <algorithm>
 
-#include "server/models/storage.h"
 #include "server/rpc/warmup.h"
 
 namespace vivace::server {
 
 Status WatchedModel::Configure(ModelConfig config) {
+  if (config.base_path != config_.base_path) has_numbered_versions_ = false;
   config_ = std::move(config);
   const Status loaded = Reconcile(true);
   const Status labelled = MoveLabels();
+  if (!labelled.ok()) LogLine(labelled.message);
+  PublishChanges();
   return loaded.ok() ? labelled : loaded;
 }
 
-bool WatchedModel::Poll() {
-  changed_ = false;
+void WatchedModel::Poll() {
   Reconcile(false);
-  if (changed_) MoveLabels();
-  return changed_;
+  if (!changed_) return;
+  MoveLabels();
+  PublishChanges();
 }
 
-Catalog::Entry WatchedModel::Describe() const {
+void WatchedModel::PublishChanges() {
   Catalog::Entry entry = {.labels = labels_};
   for (const auto& [number, version] : versions_) entry.versions.push_back(version.state);
-  return entry;
+  publish_(std::move(entry));
+  changed_ = false;
+  ReleaseFreeMemory();
+}
+
+// A base path may be a model itself. Beside numbered versions that is a stray file, and stays one
+// while they are gone.
+StoredVersions WatchedModel::FindVersions() {
+  const std::string& base = config_.base_path;
+  StoredVersions numbered = ListVersions(base);
+  if (!numbered.empty() && !std::exchange(has_numbered_versions_, true) && IsModel(base)) {
+    Log("{}: the model in {} itself is ignored, since there are numbered versions", config_.name,
+        base);
+  }
+  if (!has_numbered_versions_ && IsModel(base)) return {{1, base}};
+  return numbered;
 }
 
 // Goes down from the highest version until enough are live, so an old one stands in for a bad one.
 Status WatchedModel::Reconcile(bool at_once) try {
-  const auto stored = ListVersions(config_.base_path);
+  const auto stored = FindVersions();
   Status first_failure;
   std::set<int64_t> live;
   std::set<int64_t> wanted;
@@ -43,10 +60,20 @@ Status WatchedModel::Reconcile(bool at_once) try {
     if (version.state.servable) live.insert(number);
     if (first_failure.ok()) first_failure = version.state.status;
   }
-  if (!live.empty() || stored.empty()) UnloadAllBut(wanted);
+  // The folder may be in the middle of a sync. So what is live stays if nothing takes its place,
+  // and is not missed until the list of versions stands still.
+  const bool settled = std::exchange(last_stored_, stored) == stored || at_once;
+  std::set<int64_t> kept = wanted;
+  for (const auto& [number, version] : versions_) {
+    const bool stays = live.empty() || (!settled && !stored.contains(number));
+    if (version.state.servable && stays) kept.insert(number);
+  }
+  UnloadAllBut(kept);
   if (wanted.empty()) Refuse(Code::kNotFound, "{} has no version to serve", config_.base_path);
   last_complaint_.clear();
   return first_failure;
+} catch (const CancelledError&) {
+  throw;
 } catch (const std::exception& error) {
   if (std::exchange(last_complaint_, error.what()) != error.what()) {
     Log("{}: {}", config_.name, error.what());
@@ -66,28 +93,34 @@ void WatchedModel::Refresh(Version& version, const std::string& path, bool at_on
   } else {
     return;
   }
+  if (!version.state.servable && version.tried != files) {
+    version.state = {version.state.number, VersionState::kLoading};
+  }
+  PublishChanges();  // The load may take long.
+  Load(version, path, files);
+  changed_ = true;
   version.tried = files;
   version.retry_time =
       Clock::now() + std::chrono::microseconds(options_.load_retry_interval_micros);
-  Load(version, path);
 }
 
-void WatchedModel::Load(Version& version, const std::string& path) {
+void WatchedModel::Load(Version& version, const std::string& path, uint64_t files) {
   VersionState& state = version.state;
-  changed_ = true;
   try {
     auto servable = std::make_shared<const Servable>(config_.name, state.number, path, options_);
     ReplayWarmup(servable, path, options_);
-    if (Fingerprint(path) != version.tried) Fail<FormatError>("{} changed as it was read", path);
+    if (Fingerprint(path) != files) Fail<FormatError>("{} changed as it was read", path);
     state = {state.number, VersionState::kAvailable, {}, std::move(servable)};
     version.retries_left = 0;
     Log("{} version {} is live, from {}", config_.name, state.number, path);
   } catch (const std::exception& error) {
+    const Status status = CurrentStatus();
+    if (status.code == Code::kCancelled) throw;
     Log("{} version {} failed to load: {}", config_.name, state.number, error.what());
     if (state.servable) return;  // What was loaded from the earlier files goes on serving.
     state.stage = VersionState::kEnd;
-    state.status = CurrentStatus();
-    if (state.status.code == Code::kInvalidArgument) state.status.code = Code::kDataLoss;
+    state.status = status;
+    if (status.code == Code::kInvalidArgument) state.status.code = Code::kDataLoss;
   }
 }
 

@@ -19,7 +19,7 @@ std::string EncodeBase64(std::string_view bytes) {
 
 std::string DecodeBase64(std::string_view text) try {
   std::string for_urls(text);
-  std::erase_if(for_urls, [](char c) { return c == '\n' || c == '\r'; });
+  std::erase_if(for_urls, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
   std::ranges::replace(for_urls, '+', '-');
   std::ranges::replace(for_urls, '/', '_');
   TextPool pool;

@@ -2,10 +2,13 @@
 
 #include "server/rest/http.h"
 
+#include <poll.h>
+
 #include <atomic>
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -29,6 +32,7 @@ using boost::system::error_code;
 using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
 using Seconds = std::chrono::duration<double>;
 
+constexpr std::string_view kVersion = "HTTP/1.1 ";
 constexpr uint32_t kMaxHeaderBytes = 64 << 10;
 constexpr size_t kKeptBytes = 64 << 10;  // Of a connection's buffers, between requests.
 constexpr std::chrono::milliseconds kTick(100);
@@ -99,18 +103,22 @@ class Connection final : public HttpExchange {
 
   bool ended() const { return state_ == kEnded; }
 
-  // Interrupts a read or a write that has taken too long.
+  // Interrupts a read or a write that has taken too long, or sees whether the client still waits.
   void Expire(Clock::time_point now) {
+    if (state_ == kHandling) return LookForClient();
     const Options& options = shared_.options;
-    Seconds limit = std::chrono::milliseconds(options.rest_api_timeout_in_ms);
+    Seconds limit = TransferTimeout(options);
     if (state_ == kIdle) limit = shared_.draining ? kGrace : Seconds(options.idle_timeout_seconds);
     if (state_ == kClosing) limit = 4 * kGrace;
-    if (state_ == kHandling || now - since_ < limit) return;
+    const auto timeout = RequestTimeout(options);
+    const bool stalled = state_ == kReceiving && timeout && now - last_read_ >= *timeout;
+    if (!stalled && now - since_ < limit) return;
     error_code ignored;
     socket_.cancel(ignored);
   }
 
   HttpRequest& request() override { return request_; }
+  const std::atomic<bool>& abandoned() const override { return abandoned_; }
 
   void Send(HttpResponse response) override {
     asio::dispatch(socket_.get_executor(), [this, response = std::move(response)] {
@@ -129,6 +137,19 @@ class Connection final : public HttpExchange {
   void Enter(State state) {
     state_ = state;
     since_ = Clock::now();
+  }
+
+  // A client that has closed only its sending side still waits, and looks the same as one that has
+  // gone. So it is sent the first byte of the response, to which the second answers with a reset.
+  void LookForClient() {
+    pollfd events = {socket_.native_handle(), POLLRDHUP, 0};
+    if (poll(&events, 1, 0) <= 0) return;
+    if ((events.revents & (POLLHUP | POLLERR)) != 0) {
+      abandoned_ = true;
+    } else if (sent_early_ == 0) {
+      error_code ignored;
+      sent_early_ = socket_.write_some(asio::buffer(kVersion.substr(0, 1)), ignored);
+    }
   }
 
   void DropBody() {
@@ -159,8 +180,10 @@ class Connection final : public HttpExchange {
   }
 
   void Parse() {
+    last_read_ = Clock::now();
     if (state_ != kReceiving) {
-      Enter(kReceiving);
+      state_ = kReceiving;
+      since_ = last_read_;
       parser_.emplace(request_, shared_.options.max_body_bytes);
     }
     error_code error;
@@ -192,7 +215,7 @@ class Connection final : public HttpExchange {
   }
 
   void Write(const HttpResponse& response) {
-    output_ = "HTTP/1.1 ";
+    output_ = kVersion;
     output_ += std::to_string(response.status);
     output_ += ' ';
     output_ += http::obsolete_reason(static_cast<http::status>(response.status));
@@ -209,7 +232,7 @@ class Connection final : public HttpExchange {
     if (request_.method != "HEAD") output_ += response.body;
     DropBody();
     Enter(kSending);
-    Flush(0);
+    Flush(std::exchange(sent_early_, 0));
   }
 
   // Nearly every response fits the socket's buffer, and so needs no trip through the event loop.
@@ -240,6 +263,9 @@ class Connection final : public HttpExchange {
   Shared& shared_;
   State state_ = kIdle;
   Clock::time_point since_ = Clock::now();
+  Clock::time_point last_read_;
+  std::atomic<bool> abandoned_ = false;
+  size_t sent_early_ = 0;  // Bytes of the response.
   bool admitted_ = false;
   bool keep_alive_ = true;
   boost::beast::flat_buffer input_;
@@ -320,9 +346,18 @@ class HttpServer::Listener {
 
  private:
   void Listen(const std::string& host, int64_t port) try {
-    const tcp::endpoint endpoint(asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host),
-                                 static_cast<uint16_t>(port));
-    acceptor_ = tcp::acceptor(context_, endpoint);
+    tcp::endpoint endpoint(asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host),
+                           static_cast<uint16_t>(port));
+    // As for gRPC, either wildcard stands for every address of both families that the host has.
+    if (error_code no_ipv6; endpoint.address().is_unspecified()) {
+      acceptor_.open(tcp::v6(), no_ipv6);
+      if (!no_ipv6) acceptor_.set_option(asio::ip::v6_only(false));
+      endpoint = {no_ipv6 ? tcp::v4() : tcp::v6(), endpoint.port()};
+    }
+    if (!acceptor_.is_open()) acceptor_.open(endpoint.protocol());
+    acceptor_.set_option(tcp::acceptor::reuse_address(true));
+    acceptor_.bind(endpoint);
+    acceptor_.listen();
     acceptor_.non_blocking(true);
   } catch (const boost::system::system_error& error) {
     Fail<Error>("cannot listen on {}:{}: {}", host, port, error.code().message());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -30,7 +31,8 @@ HttpResponse ErrorResponse(int status, std::string_view message);
 class HttpExchange {
  public:
   virtual HttpRequest& request() = 0;
-  virtual void Send(HttpResponse response) = 0;  // Once, from any thread.
+  virtual const std::atomic<bool>& abandoned() const = 0;  // Set once the client has gone.
+  virtual void Send(HttpResponse response) = 0;            // Once, from any thread.
   // Calls `task` on this thread, once the other requests that have arrived there have been handled.
   virtual void Defer(std::function<void()> task) = 0;
 

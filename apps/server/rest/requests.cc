@@ -14,20 +14,24 @@ namespace vivace::server {
 namespace {
 
 // The members of a request. Two are left unread, since the signature may come after them.
+// Of a key that comes twice, the first counts.
 struct Envelope {
   std::string signature;
   std::array<std::optional<JsonCursor>, 2> members;
 };
 
 Envelope ReadEnvelope(std::string_view body, std::array<std::string_view, 2> keys) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (body.starts_with(kByteOrderMark)) body.remove_prefix(kByteOrderMark.size());
   JsonCursor json(body);
   if (json.Peek() == 0) Refuse(Code::kInvalidArgument, "JSON Parse error: The document is empty");
   if (json.Peek() != '{') {
     Refuse(Code::kInvalidArgument, "JSON Value: {} Is not object", json.Excerpt());
   }
   Envelope envelope;
+  bool has_signature = false;
   json.ReadObject([&](std::string_view key) {
-    if (key == "signature_name") {
+    if (key == "signature_name" && !std::exchange(has_signature, true)) {
       if (json.Peek() != '"') {
         Refuse(Code::kInvalidArgument, "'signature_name' key must be a string value.");
       }
@@ -35,7 +39,9 @@ Envelope ReadEnvelope(std::string_view body, std::array<std::string_view, 2> key
       envelope.signature = json.ReadString(storage);
       return;
     }
-    if (key == keys[0] || key == keys[1]) envelope.members[key == keys[0] ? 0 : 1] = json;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (key == keys[i] && !envelope.members[i]) envelope.members[i] = json;
+    }
     json.Skip();
   });
   return envelope;

@@ -18,8 +18,14 @@ struct Route {
   std::string_view action;  // What follows the model, such as ":predict".
 };
 
+// The fixed parts of a path may be in either case. `prefix` is in lower case.
+bool HasPrefix(std::string_view text, std::string_view prefix) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(text.substr(0, prefix.size()), prefix, {}, lower);
+}
+
 bool TakePrefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  if (!HasPrefix(text, prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
 }
@@ -38,8 +44,9 @@ std::string TakeName(std::string_view& text) {
 }
 
 std::optional<Route> ParseRoute(std::string_view path) {
-  if (path == "/v1/models") return Route();
-  if (!TakePrefix(path, "/v1/models/")) return std::nullopt;
+  if (!TakePrefix(path, "/v1/models")) return std::nullopt;
+  if (path.empty()) return Route();
+  if (!TakePrefix(path, "/")) return std::nullopt;
   ModelSpec spec = {TakeName(path)};
   if (TakePrefix(path, "/versions/")) {
     const auto [end, error] = std::from_chars(path.begin(), path.end(), spec.version.emplace());
@@ -80,29 +87,26 @@ Respond ResponderFor(HttpExchange& exchange) {
   };
 }
 
-void Infer(Service& service, HttpExchange& exchange, const ModelSpec& spec, Api api,
-           Merger* merger) {
-  const Options& options = service.options;
-  Job job = {.api = api, .protocol = Protocol::kRest, .respond = ResponderFor(exchange)};
-  job.deadline = job.arrival + std::chrono::milliseconds(options.rest_api_timeout_in_ms);
-  service.Start(
-      std::move(job),
-      [&](Job& started) {
-        const HttpRequest& request = exchange.request();
-        started.servable = service.manager.catalog()->Find(spec);
-        const std::string inflated =
-            request.gzipped ? Gunzip(request.body, options.max_body_bytes) : "";
-        const std::string_view body = request.gzipped ? inflated : request.body;
-        api == Api::kPredict ? DecodeJsonPredict(body, started)
-                             : DecodeJsonExamples(body, started, options);
-      },
-      merger);
-}
+void Infer(Service& service, HttpExchange& exchange, const ModelSpec& spec, Api api) {
+  Job job = {.api = api,
+             .protocol = Protocol::kRest,
+             .respond = ResponderFor(exchange),
+             .abandoned = &exchange.abandoned()};
+  if (const auto timeout = RequestTimeout(service.options)) job.deadline = job.arrival + *timeout;
+  const Status found = StatusOf([&] { job.servable = service.manager.catalog()->Find(spec); });
+  if (!found.ok()) return job.Fail(found);
 
-void InferOnThisLoop(Service& service, HttpExchange& exchange, const ModelSpec& spec, Api api) {
-  thread_local Merger merger;
+  const HttpRequest& request = exchange.request();
+  const auto decode = [&request](Job& started, const Options& options) {
+    const std::string inflated =
+        request.gzipped ? Gunzip(request.body, options.max_body_bytes) : "";
+    const std::string_view body = request.gzipped ? inflated : request.body;
+    started.api == Api::kPredict ? DecodeJsonPredict(body, started)
+                                 : DecodeJsonExamples(body, started, options);
+  };
+  thread_local Merger merger(service.scheduler);
   const bool is_due = !merger.empty();
-  Infer(service, exchange, spec, api, &merger);
+  service.Start(std::move(job), request.body.size() > kLargeRequest, decode, &merger);
   if (!is_due && !merger.empty()) exchange.Defer([] { merger.Run(); });
 }
 
@@ -110,14 +114,7 @@ void HandleModels(Service& service, HttpExchange& exchange, std::string_view pat
   const HttpRequest& request = exchange.request();
   const std::optional<Route> route = ParseRoute(path);
   const std::optional<Api> api = route ? ApiOf(route->action) : std::nullopt;
-  if (api && request.method == "POST") {
-    if (!request.gzipped && request.body.size() <= kLargeRequest) {
-      return InferOnThisLoop(service, exchange, route->spec, *api);
-    }
-    return service.scheduler.Post(
-        [&service, &exchange, route, api] { Infer(service, exchange, route->spec, *api, nullptr); },
-        ResponderFor(exchange));
-  }
+  if (api && request.method == "POST") return Infer(service, exchange, route->spec, *api);
   RespondWith(ResponderFor(exchange), [&] {
     const bool get = route && request.method == "GET";
     const auto catalog = service.manager.catalog();
@@ -140,9 +137,9 @@ HttpServer::Handler RestHandler(Service& service) {
     const std::string_view path = target.substr(0, target.find('?'));
     if (!path.empty() && path == metrics_path) {
       exchange.Send({200, Metrics::Report(), kPlainText});
-    } else if (path.starts_with("/v1/")) {
+    } else if (HasPrefix(path, "/v1/")) {
       HandleModels(service, exchange, path);
-    } else if (path == "/healthz" || (path == "/readyz" && service.IsReady())) {
+    } else if (path == "/healthz" || (path == "/readyz" && service.manager.IsReady())) {
       exchange.Send({200, "ok\n", kPlainText});
     } else if (path == "/readyz") {
       exchange.Send({503, "not ready\n", kPlainText});

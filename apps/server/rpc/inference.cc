@@ -128,11 +128,6 @@ Api ApiOfTask(Proto task) {
   Refuse(Code::kUnimplemented, "Unsupported signature method_name: {}", method);
 }
 
-ModelSpec ModelSpecOfTasks(Proto request) {
-  if (!request.Has(kTasks)) Refuse(Code::kInvalidArgument, "Must specify at least one task.");
-  return ModelSpecOf(request.Leading(kTasks));
-}
-
 }  // namespace
 
 ModelSpec ModelSpecOf(Proto request) {
@@ -142,6 +137,11 @@ ModelSpec ModelSpecOf(Proto request) {
   if (proto.Has(kVersion)) spec.version = proto.Message(kVersion).Int(1);
   if (proto.Has(kLabel)) spec.label = proto.Text(kLabel);
   return spec;
+}
+
+ModelSpec ModelSpecOfTasks(Proto request) {
+  if (!request.Has(kTasks)) Refuse(Code::kInvalidArgument, "Must specify at least one task.");
+  return ModelSpecOf(request.Leading(kTasks));
 }
 
 Message SpecMessage(const Servable& servable, std::string_view signature) {
@@ -179,10 +179,6 @@ void DecodeExamples(Proto request, Job& job, const Options& options) {
         .Add(kResponseSpec, SpecMessage(*done.servable, signature))
         .Take();
   };
-}
-
-std::string RunMultiInference(Proto request, const Catalog& catalog, const Options& options) {
-  return RunTasks(request, catalog.Find(ModelSpecOfTasks(request)), options);
 }
 
 std::string RunTasks(Proto request, std::shared_ptr<const Servable> servable,

@@ -8,7 +8,8 @@
 namespace vivace::server {
 
 // Reads and writes ModelSpec messages.
-ModelSpec ModelSpecOf(Proto request);  // Which has one as its first field.
+ModelSpec ModelSpecOf(Proto request);       // Which has one as its first field.
+ModelSpec ModelSpecOfTasks(Proto request);  // Of a MultiInferenceRequest.
 Message SpecMessage(const Servable& servable, std::string_view signature);
 
 // These fill in the method, inputs and encoder of a job that has its servable. They throw
@@ -16,9 +17,8 @@ Message SpecMessage(const Servable& servable, std::string_view signature);
 void DecodePredict(Proto request, Job& job, const Options& options);
 void DecodeExamples(Proto request, Job& job, const Options& options);  // Classify or Regress.
 
-// Runs the tasks of a MultiInferenceRequest one after another, and returns the response.
-std::string RunMultiInference(Proto request, const Catalog& catalog, const Options& options);
-// The same on this model, whichever the request names.
+// Runs the tasks of a MultiInferenceRequest one after another, on this model, and returns the
+// response.
 std::string RunTasks(Proto request, std::shared_ptr<const Servable> servable,
                      const Options& options);
 

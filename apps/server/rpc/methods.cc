@@ -41,48 +41,78 @@ std::string GetModelMetadata(Service& service, Proto request) {
       .Take();
 }
 
-std::string ReloadConfig(Service& service, Proto request) {
+Job JobFor(const RpcCall& call, Api api = Api::kPredict) {
+  return {api, Protocol::kGrpc, call.deadline, call.respond, call.abandoned};
+}
+
+void ReloadConfig(Service& service, const RpcCall& call) {
   enum { kConfig = 1, kStatus = 1 };
-  const Status status = service.manager.Configure(ModelConfigsOf(request.Message(kConfig)));
-  if (!status.ok()) throw StatusError(status.code, status.message);
-  return Message().Add(kStatus, StatusMessage(status)).Take();
+  if (!service.options.allow_remote_reload && !call.is_trusted()) {
+    return call.respond({Code::kPermissionDenied,
+                         "Only a client on the server's own host, or with a verified certificate, "
+                         "may replace the config, unless the server has --allow_remote_reload."},
+                        {});
+  }
+  service.scheduler.Post(JobFor(call), [&service, request = Proto(call.request)](const Job& job) {
+    std::vector<ModelConfig> configs;
+    const Status read = StatusOf([&] { configs = ModelConfigsOf(request.Message(kConfig)); });
+    if (!read.ok()) return job.respond(read, {});
+    service.manager.Configure(configs, [respond = job.respond](const Status& status) {
+      respond(status, Message().Add(kStatus, StatusMessage(status)).Take());
+    });
+  });
 }
 
 template <std::string (*kAnswer)(Service&, Proto)>
 void Answer(Service& service, const RpcCall& call) {
-  RespondWith(call.respond, [&] { return kAnswer(service, Proto(call.request)); });
+  const auto answer = [&service, request = Proto(call.request)](const Job& job) {
+    RespondWith(job.respond, [&] { return kAnswer(service, request); });
+  };
+  call.request.size() > kLargeRequest ? service.scheduler.Post(JobFor(call), answer)
+                                      : answer(JobFor(call));
 }
 
 void InferMany(Service& service, const RpcCall& call) {
-  RespondWith(call.respond, [&] {
-    const Watch watch(call.deadline - Clock::now());
-    return RunMultiInference(Proto(call.request), *service.manager.catalog(), service.options);
+  const Proto request(call.request);
+  Job job = JobFor(call);
+  const Status found =
+      StatusOf([&] { job.servable = service.manager.catalog()->Find(ModelSpecOfTasks(request)); });
+  if (!found.ok()) return call.respond(found, {});
+  service.scheduler.Post(std::move(job), [&service, request](const Job& posted) {
+    RespondWith(posted.respond, [&] {
+      const Watch watch(posted.deadline - Clock::now(), [&] { return posted.IsAbandoned(); });
+      return RunTasks(request, posted.servable, service.options);
+    });
   });
 }
 
 template <Api kApi>
 void Infer(Service& service, const RpcCall& call) {
   const Proto request(call.request);
-  service.Start({kApi, Protocol::kGrpc, call.deadline, call.respond}, [&](Job& job) {
-    job.servable = service.manager.catalog()->Find(ModelSpecOf(request));
-    (kApi == Api::kPredict ? DecodePredict : DecodeExamples)(request, job, service.options);
-  });
+  Job job = JobFor(call, kApi);
+  const Status found =
+      StatusOf([&] { job.servable = service.manager.catalog()->Find(ModelSpecOf(request)); });
+  if (!found.ok()) return job.Fail(found);
+  service.Start(std::move(job), call.request.size() > kLargeRequest,
+                [request](Job& started, const Options& options) {
+                  (kApi == Api::kPredict ? DecodePredict : DecodeExamples)(request, started,
+                                                                           options);
+                });
 }
 
 struct RpcMethod {
   std::string_view name;
   void (*handle)(Service&, const RpcCall&);
-  bool is_long = false;
 };
 
 constexpr RpcMethod kMethods[] = {
     {"/tensorflow.serving.PredictionService/Predict", Infer<Api::kPredict>},
     {"/tensorflow.serving.PredictionService/Classify", Infer<Api::kClassify>},
     {"/tensorflow.serving.PredictionService/Regress", Infer<Api::kRegress>},
-    {"/tensorflow.serving.PredictionService/MultiInference", InferMany, true},
+    {"/tensorflow.serving.PredictionService/MultiInference", InferMany},
     {"/tensorflow.serving.PredictionService/GetModelMetadata", Answer<GetModelMetadata>},
     {"/tensorflow.serving.ModelService/GetModelStatus", Answer<GetModelStatus>},
-    {"/tensorflow.serving.ModelService/HandleReloadConfigRequest", Answer<ReloadConfig>, true},
+    {"/tensorflow.serving.ModelService/HandleReloadConfigRequest", ReloadConfig},
 };
 
 }  // namespace
@@ -91,9 +121,6 @@ void HandleRpc(Service& service, const RpcCall& call) {
   const RpcMethod* method = std::ranges::find(kMethods, call.method, &RpcMethod::name);
   if (method == std::end(kMethods)) {
     call.respond({Code::kUnimplemented, "There is no method " + Quote(call.method)}, {});
-  } else if (method->is_long || call.request.size() > kLargeRequest) {
-    service.scheduler.Post([&service, method, call] { method->handle(service, call); },
-                           call.respond);
   } else {
     method->handle(service, call);
   }

@@ -12,6 +12,8 @@ struct RpcCall {
   std::string_view request;
   Clock::time_point deadline;
   Respond respond;
+  const std::atomic<bool>* abandoned;  // Set once the client has gone.
+  std::function<bool()> is_trusted;    // Whether it is local, or has a verified certificate.
 };
 
 // TensorFlow Serving's PredictionService and ModelService.

@@ -6,7 +6,7 @@
 
 namespace vivace::server {
 
-// Serves the methods of methods.h, and gRPC's health service.
+// Serves the methods of methods.h, and gRPC's health and reflection services.
 class RpcServer {
  public:
   explicit RpcServer(Service& service);  // Throws if it cannot listen.

@@ -5,11 +5,14 @@
 #include "base/files.h"
 #include "formats/crc32c.h"
 #include "server/rpc/inference.h"
+#include "vivace/watch.h"
 
 namespace vivace::server {
 namespace {
 
 constexpr int kMostRecords = 1000;
+// A record may take this many times as long as a request.
+constexpr int kSlowerWhenCold = 10;
 
 std::string_view TakeChecked(ByteReader& file, uint64_t size) {
   const std::string_view bytes = file.Take(size);
@@ -52,13 +55,18 @@ void ReplayWarmup(const std::shared_ptr<const Servable>& servable, const std::st
   const std::string path = version_path + "/assets.extra/tf_serving_warmup_requests";
   if (!options.enable_model_warmup || !IsFile(path)) return;
   const std::string bytes = Blob::OpenFile(path).ReadAll();
+  const auto timeout = RequestTimeout(options);
   ByteReader file(bytes, "the record");
   for (int record = 1; !file.done(); ++record) {
     if (record > kMostRecords) Fail<FormatError>("{} has over {} records", path, kMostRecords);
     try {
+      const Watch watch(timeout ? Watch::Seconds(kSlowerWhenCold * *timeout) : Watch::kNoTimeout);
       Replay(Proto(TakeRecord(file)), servable, options);
     } catch (const std::exception& error) {
-      Fail<FormatError>("{}: record {}: {}", path, record, error.what());
+      const Code code = CurrentStatus().code;
+      if (code == Code::kCancelled) throw;
+      Refuse(code == Code::kDeadlineExceeded ? code : Code::kDataLoss, "{}: record {}: {}", path,
+             record, error.what());
     }
   }
 }

@@ -118,6 +118,11 @@ Module ImportTensorFlow(Source source, bool any_shapes) {
   return tensorflow::Import(std::move(source), {}, any_shapes);
 }
 
+std::string_view MetaGraphOf(const Source& source) {
+  if (source.format != "tensorflow" || source.Find(tensorflow::kGraphPart) >= 0) return {};
+  return tensorflow::ChooseMetaGraph(Proto(source.Text(kSavedModelFile))).bytes();
+}
+
 Values ImportTensorFlowOp(std::string_view node_def, const Values& inputs) {
   using namespace tensorflow;  // NOLINT(google-build-using-namespace)
   const NodeDef node = NodeDef::Of(Proto(node_def));

@@ -25,6 +25,9 @@ Module ImportGraphDef(const Blob& file, const std::vector<std::string>& outputs)
 // From the source of a module that one of those made.
 Module ImportTensorFlow(Source source, bool any_shapes);
 
+// The encoded MetaGraphDef that is imported from a source. Empty unless that is of a SavedModel.
+std::string_view MetaGraphOf(const Source& source);
+
 // Adds one op, given as an encoded NodeDef, to the current Builder, and returns its outputs. For
 // the ops that a TensorFlow Lite file borrows. A tensor list is as in ops/control/list.h. Throws
 // UnsupportedError or InputError.
