@@ -8,7 +8,7 @@ target_include_directories(vivace_engine PUBLIC ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(vivace_engine
   PUBLIC deps::fmt deps::highway Threads::Threads
   PRIVATE deps::rapidjson deps::deflate deps::re2 deps::farmhash deps::utf8proc
-          deps::protozero deps::jpeg deps::png)
+          deps::protozero deps::jpeg deps::png deps::webpdemux deps::webp)
 # So that a fork never catches a function-local static half made: see base/static_guards.cc.
 foreach(step acquire release abort)
   target_link_options(vivace_engine INTERFACE

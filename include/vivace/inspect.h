@@ -58,6 +58,11 @@ class VIVACE_API Inspector {
   // signature is then vivace's own, so match data to them by name.
   bool needs_input_names(int signature = 0) const;
 
+  // Empty, unless the model is a .tflite file that computes on quantized numbers. Then, for each
+  // output, the step between its values: its own scale, or that of the tensor that it is
+  // dequantized from. 0 for one that is computed in floats or is a label.
+  std::vector<double> OutputSteps(int signature = 0) const;
+
   Batching batching(int signature = 0) const;
 
   // Whether a call can leave something behind for the next. Such calls take turns.

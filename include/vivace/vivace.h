@@ -227,6 +227,16 @@ VIVACE_API vivace_status vivace_tokenizer_encode(const vivace_tokenizer* tokeniz
                                                  const char* text, size_t size, int32_t* ids,
                                                  size_t capacity, size_t* count);
 
+typedef enum vivace_side { VIVACE_PRE = 0, VIVACE_POST = 1 } vivace_side;
+
+/* Writes just `length` ids, as Keras's pad_sequences does. `padding` is the vivace_side at which a
+ * short text gets zeros, and `truncating` that at which a long one is cut. Both must be what the
+ * model was trained with, which no file records. */
+VIVACE_API vivace_status vivace_tokenizer_encode_padded(const vivace_tokenizer* tokenizer,
+                                                        const char* text, size_t size,
+                                                        int32_t padding, int32_t truncating,
+                                                        int32_t* ids, size_t length);
+
 /* ---- Pictures ---- */
 
 typedef enum vivace_pixel_format {

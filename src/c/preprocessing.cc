@@ -38,6 +38,21 @@ vivace_status vivace_tokenizer_encode(const vivace_tokenizer* tokenizer, const c
   });
 }
 
+vivace_status vivace_tokenizer_encode_padded(const vivace_tokenizer* tokenizer, const char* text,
+                                             size_t size, int32_t padding, int32_t truncating,
+                                             int32_t* ids, size_t length) {
+  return Guard([&] {
+    const auto end = [](int32_t side) {
+      return static_cast<vivace::Padding::End>(CheckedPlace(side, VIVACE_POST + 1, "side"));
+    };
+    vivace::Sequence sequence;
+    Required(tokenizer, "tokenizer").tokenizer.AppendText(BytesAt(text, size, "text"), sequence);
+    const vivace::Tensor row = vivace::PadSequences(
+        {&sequence, 1}, {static_cast<int64_t>(length), end(padding), end(truncating)});
+    if (length > 0) std::copy_n(row.data<int32_t>(), length, &Required(ids, "ids"));
+  });
+}
+
 vivace_status vivace_frame_to_tensor(const vivace_frame* frame, float scale, float offset,
                                      const vivace_tensor* target) {
   return Guard([&] {

@@ -44,23 +44,30 @@ void DecodeBmp(std::string_view file, int wanted, PictureMemory memory) try {
 
 }  // namespace
 
+bool IsJpeg(std::string_view file) { return file.starts_with("\xff\xd8\xff"); }
 bool IsPng(std::string_view file) { return file.starts_with("\x89PNG\r\n\x1a\n"); }
+
+void CheckPictureSize(const Shape& shape) {
+  constexpr int64_t kMostSamples = int64_t{1} << 29;
+  if (ElementCount(shape) > kMostSamples) Fail<InputError>("a picture of {} is too large", shape);
+  CheckUnpackedSize(ElementCount(shape));
+}
 
 void DecodePicture(std::string_view file, const DecodeOptions& options, PictureMemory memory) {
   const auto checked = [&](const Shape& shape) {
-    constexpr int64_t kMostSamples = int64_t{1} << 29;
-    if (ElementCount(shape) > kMostSamples) Fail<InputError>("a picture of {} is too large", shape);
-    CheckUnpackedSize(ElementCount(shape));
+    CheckPictureSize(shape);
     return memory(shape);
   };
   if (options.window) return DecodeJpeg(file, options, checked);
-  if (file.starts_with("GIF8") || options.frames == DecodeOptions::kAll) {
-    return DecodeGif(file, options, checked);
+  if (IsWebp(file)) return DecodeWebp(file, options, checked);
+  if (file.starts_with("GIF8")) return DecodeGif(file, options, checked);
+  if (options.frames == DecodeOptions::kAll) {
+    Fail<InputError>("the bytes {} do not start a GIF or WebP file", Quote(file.substr(0, 8)));
   }
-  if (file.starts_with("\xff\xd8\xff")) return DecodeJpeg(file, options, checked);
+  if (IsJpeg(file)) return DecodeJpeg(file, options, checked);
   if (IsPng(file)) return DecodePng(file, options, checked);
   if (file.starts_with("BM")) return DecodeBmp(file, options.channels, checked);
-  Fail<InputError>("the bytes {} do not start a JPEG, PNG, BMP or GIF file",
+  Fail<InputError>("the bytes {} do not start a JPEG, PNG, BMP, GIF or WebP file",
                    Quote(file.substr(0, 8)));
 }
 

@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/memory.h"
 #include "image/decode.h"
+#include "image/photo.h"
 
 namespace vivace {
 namespace {
@@ -141,9 +142,6 @@ void Draw(const GifFrame& frame, int64_t height, int64_t width, std::byte* canva
 // As in TensorFlow, the canvas is as large as the largest frame, starts black, and is never
 // cleared.
 void DecodeGif(std::string_view file, const DecodeOptions& options, PictureMemory memory) try {
-  if (!file.starts_with("GIF8")) {
-    Fail<InputError>("the bytes {} do not start a GIF file", Quote(file.substr(0, 8)));
-  }
   if (options.frames == DecodeOptions::kNone) {
     Fail<InputError>(
         "a GIF is decoded only by decode_image(expand_animations=False) or decode_gif");
@@ -167,6 +165,35 @@ void DecodeGif(std::string_view file, const DecodeOptions& options, PictureMemor
   }
 } catch (const FormatError& error) {
   throw InputError(error.what());
+}
+
+// As in Pillow, the canvas is the file's screen, and a clear pixel keeps its color.
+Photo ReadFirstGifFrame(std::string_view file) {
+  const std::vector<GifFrame> frames = ReadFrames(file);
+  if (frames.empty()) Fail<InputError>("the GIF file has no frames");
+  const GifFrame& frame = frames[0];
+  ByteReader screen(file.substr(6), "the GIF file");
+  const int64_t width = std::max<int64_t>(screen.Read<uint16_t>(), frame.left + frame.width);
+  const int64_t height = std::max<int64_t>(screen.Read<uint16_t>(), frame.top + frame.height);
+  Photo photo(height, width, 4);
+  const auto put = [&](int64_t y, int64_t x, size_t color) {
+    uint16_t* out = photo.at(y, x);
+    for (size_t i = 3 * color; i < 3 * color + 3; ++i) {
+      *out++ = i < frame.palette.size() ? static_cast<uint8_t>(frame.palette[i])
+               : frame.palette.empty()  ? color
+                                        : 0;
+    }
+    *out = static_cast<int>(color) == frame.transparent ? 0 : 255;
+  };
+  for (int64_t i = 0; i < height * width; ++i) {
+    put(i / width, i % width, std::max(frame.transparent, 0));
+  }
+  const std::vector<uint8_t> pixels = Expand(frame);
+  const uint8_t* colors = pixels.data();
+  for (const int64_t row : RowsOf(frame)) {
+    for (int64_t x = 0; x < frame.width; ++x) put(frame.top + row, frame.left + x, *colors++);
+  }
+  return photo;
 }
 
 }  // namespace vivace

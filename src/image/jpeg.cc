@@ -38,6 +38,7 @@ class Decoder {
     jpeg_read_header(&info_, TRUE);
     const bool grey = (options.channels > 0 ? options.channels : info_.num_components) == 1;
     info_.out_color_space = grey ? JCS_GRAYSCALE : info_.num_components == 4 ? JCS_CMYK : JCS_RGB;
+    ink_rounding_ = options.round_inks ? 127 : 0;
     info_.scale_num = 1;
     info_.scale_denom = options.shrink;
     info_.do_fancy_upsampling = options.fancy_upscaling ? TRUE : FALSE;
@@ -93,7 +94,7 @@ class Decoder {
   void InksToRgb(const JSAMPLE* inks, int64_t width, JSAMPROW out) const {
     const int flip = info_.saw_Adobe_marker != 0 ? 0 : 255;
     for (int64_t x = 0; x < width; ++x, inks += 4) {
-      for (int c = 0; c < 3; ++c) *out++ = (inks[c] ^ flip) * (inks[3] ^ flip) / 255;
+      for (int c = 0; c < 3; ++c) *out++ = ((inks[c] ^ flip) * (inks[3] ^ flip) + ink_rounding_) / 255;
     }
   }
 
@@ -101,6 +102,7 @@ class Decoder {
   jpeg_error_mgr errors_ = {};
   std::jmp_buf on_error_ = {};
   std::array<int64_t, 4> window_ = {};
+  int ink_rounding_ = 0;
 };
 
 }  // namespace

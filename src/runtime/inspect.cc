@@ -45,6 +45,14 @@ std::string Inspector::MetaGraph() const {
   return std::string(MetaGraphOf(engine_->snapshot()->source()));
 }
 
+std::vector<double> Inspector::OutputSteps(int signature) const {
+  const auto snapshot = engine_->snapshot();
+  const Source& source = snapshot->source();
+  const int place = Checked(*engine_, signature);
+  if (source.format != tflite::kFormat) return {};
+  return tflite::OutputSteps(source, place);
+}
+
 Batching Inspector::batching(int signature) const {
   return {engine_->entry(Checked(*engine_, signature)).rows_independent,
           engine_->module().default_batch_size};

@@ -151,6 +151,20 @@ static void test_wrong_calls_give_a_status_and_a_message(void) {
   vivace_model_free(model);
 }
 
+static void test_the_tokenizer_pads_and_cuts_at_either_side(void) {
+  vivace_tokenizer* words = NULL;
+  OK(vivace_tokenizer_load("fixtures/api/tokenizer.json", &words));
+  int32_t ids[] = {-1, -1, -1};
+  OK(vivace_tokenizer_encode_padded(words, "red", 3, VIVACE_PRE, VIVACE_POST, ids, 2));
+  CHECK(ids[0] == 0 && ids[1] == 1);
+  OK(vivace_tokenizer_encode_padded(words, "red", 3, VIVACE_POST, VIVACE_PRE, ids, 2));
+  CHECK(ids[0] == 1 && ids[1] == 0);
+  OK(vivace_tokenizer_encode_padded(words, "blue red red", 12, VIVACE_PRE, VIVACE_POST, ids, 2));
+  CHECK(ids[0] == 2 && ids[1] == 1 && ids[2] == -1);
+  CHECK(vivace_tokenizer_encode_padded(words, "red", 3, 2, VIVACE_PRE, ids, 2) != VIVACE_OK);
+  vivace_tokenizer_free(words);
+}
+
 static void test_the_tokenizer_counts_what_does_not_fit(void) {
   vivace_tokenizer* tokenizer = NULL;
   OK(vivace_tokenizer_load("fixtures/api/tokenizer.json", &tokenizer));
@@ -234,6 +248,7 @@ int main(void) {
   test_a_ragged_input_is_values_and_splits();
   test_wrong_calls_give_a_status_and_a_message();
   test_the_tokenizer_counts_what_does_not_fit();
+  test_the_tokenizer_pads_and_cuts_at_either_side();
   test_a_frame_is_resized_and_reordered();
   test_a_million_calls_leave_memory_flat();
   printf("%d checks passed\n", checks);

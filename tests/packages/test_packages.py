@@ -67,7 +67,7 @@ def test_a_package_is_small_has_notices_and_needs_only_an_old_system(package):
     assert package.stat().st_size < 15e6
     zipfile.ZipFile(package).extractall("all")
     files = {path.name: path for path in Path("all").rglob("*") if path.is_file()}
-    assert "libpng" in files["NOTICES.txt"].read_text()
+    assert all(name in files["NOTICES.txt"].read_text() for name in ("libpng", "libwebp"))
     binaries = [path for path in files.values() if path.read_bytes().startswith(b"\x7fELF")]
     headers = run("objdump", "-p", *binaries)
     system = r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux"

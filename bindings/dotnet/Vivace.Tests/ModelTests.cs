@@ -112,7 +112,10 @@ static class ModelTests
 
     public static void TokenizesAndPads()
     {
-        Tensor ids = Tokenizer.Load("tokenizer.json").Encode(["Red", "red, red blue"], 2);
-        Assert.Equal(ids.Values<int>(), 0, 1, 1, 2);
+        Tokenizer tokenizer = Tokenizer.Load("tokenizer.json");
+        string[] texts = ["Red", "red, red blue"];
+        Assert.Equal(tokenizer.Encode(texts, 2).Values<int>(), 0, 1, 1, 2);
+        Assert.Equal(tokenizer.Encode(texts, 2, padding: Side.Post).Values<int>(), 1, 0, 1, 2);
+        Assert.Equal(tokenizer.Encode(texts, 2, truncating: Side.Post).Values<int>(), 0, 1, 1, 1);
     }
 }

@@ -2,6 +2,16 @@ using System.Text;
 
 namespace Vivace;
 
+/// <summary>The front or the back of a row of ids.</summary>
+public enum Side
+{
+    /// <summary>The front, which is Keras's default.</summary>
+    Pre,
+
+    /// <summary>The back.</summary>
+    Post,
+}
+
 /// <summary>A fitted Keras Tokenizer, which gives the ids that Keras gives. Any thread may use it.</summary>
 public sealed unsafe class Tokenizer
 {
@@ -28,15 +38,21 @@ public sealed unsafe class Tokenizer
         }
     }
 
-    /// <summary>A row of ids for each text, padded and cut at the front as pad_sequences does.</summary>
-    public Tensor Encode(IReadOnlyList<string> texts, int length)
+    /// <summary>A row of ids for each text, as pad_sequences gives it.</summary>
+    /// <remarks>
+    /// A short text gets zeros at the side <paramref name="padding"/>, and a long one is cut at the side
+    /// <paramref name="truncating"/>. Both must be what the model was trained with.
+    /// </remarks>
+    public Tensor Encode(IReadOnlyList<string> texts, int length, Side padding = Side.Pre, Side truncating = Side.Pre)
     {
         var rows = new int[checked(texts.Count * length)];
         for (int row = 0; row < texts.Count; row++)
         {
             int[] ids = Encode(texts[row]);
             int kept = Math.Min(ids.Length, length);
-            ids.AsSpan(^kept).CopyTo(rows.AsSpan((row + 1) * length - kept));
+            int from = truncating == Side.Pre ? ids.Length - kept : 0;
+            int to = padding == Side.Pre ? length - kept : 0;
+            ids.AsSpan(from, kept).CopyTo(rows.AsSpan(row * length + to));
         }
         return Tensor.Of(rows, texts.Count, length);
     }

@@ -102,6 +102,11 @@ File FileOf(const Source& source) {
   return File(aligned ? bytes : Tensor::CopyOf(bytes));
 }
 
+std::vector<double> OutputSteps(const Source& source, int signature) {
+  const File file = FileOf(source);
+  return OutputSteps(file, SignaturesOf(file).at(signature));
+}
+
 Module Import(Source source) {
   const File file = FileOf(source);
   std::vector<Entry> entries;

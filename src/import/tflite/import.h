@@ -16,4 +16,7 @@ File FileOf(const Source& source);
 // the names of the signature that calls it, if one does. The other signatures follow.
 Module Import(Source source);
 
+// See Inspector::OutputSteps. `signature` is a place among the module's.
+std::vector<double> OutputSteps(const Source& source, int signature);
+
 }  // namespace vivace::tflite

@@ -66,7 +66,46 @@ std::map<int, std::string_view> RolesByOp(const Subgraph& subgraph) {
   return roles;
 }
 
+double ScaleOf(const TensorInfo& tensor) {
+  if (!tensor.quantization || tensor.quantization->scales.empty()) return 0;
+  return std::ranges::max(tensor.quantization->scales);
+}
+
+// Weights that are only widened or looked up leave all the arithmetic in floats.
+bool ComputesOnQuantized(const Subgraph& subgraph) {
+  return std::ranges::any_of(subgraph.operators, [&](const Operator& op) {
+    const bool reads =
+        op.name == "DEQUANTIZE" || op.name == "GATHER" || op.name == "EMBEDDING_LOOKUP";
+    return op.name == "QUANTIZE" ||
+           (!reads && std::ranges::any_of(op.inputs, [&](int input) {
+             return input >= 0 && ScaleOf(subgraph.tensors[input]) > 0;
+           }));
+  });
+}
+
 }  // namespace
+
+std::vector<double> OutputSteps(const File& file, const SignatureDef& signature) {
+  if (std::ranges::none_of(file.subgraphs(), ComputesOnQuantized)) return {};
+  constexpr std::string_view kKeepSteps[] = {"DEQUANTIZE", "RESHAPE",   "SQUEEZE",
+                                             "EXPAND_DIMS", "TRANSPOSE", "STRIDED_SLICE", "SLICE"};
+  const Subgraph& subgraph = file.subgraph(signature.subgraph);
+  std::vector<double> of_tensors;
+  for (const TensorInfo& tensor : subgraph.tensors) of_tensors.push_back(ScaleOf(tensor));
+  for (const Operator& op : subgraph.operators) {
+    if (std::ranges::count(kKeepSteps, op.name) == 0 || op.inputs.empty() || op.inputs[0] < 0) {
+      continue;
+    }
+    for (const int output : op.outputs) {
+      if (of_tensors[output] == 0) of_tensors[output] = of_tensors[op.inputs[0]];
+    }
+  }
+  std::vector<double> steps;
+  for (const SignatureDef::Alias& output : signature.outputs) {
+    steps.push_back(of_tensors[output.tensor]);
+  }
+  return steps;
+}
 
 std::vector<std::string> ReadLabels(const File& file) {
   for (const OutputMetadata& output : ReadOutputs(file)) {

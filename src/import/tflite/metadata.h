@@ -18,4 +18,7 @@ std::vector<std::string> ReadLabels(const File& file);
 // metadata. Empty for any other model.
 std::map<std::string, int> DetectorOutputs(const File& file);
 
+// See Inspector::OutputSteps.
+std::vector<double> OutputSteps(const File& file, const SignatureDef& signature);
+
 }  // namespace vivace::tflite

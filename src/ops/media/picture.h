@@ -5,7 +5,7 @@
 
 namespace vivace {
 
-// One string that holds a JPEG, PNG, BMP or GIF file, as (height, width, channels) of uint8,
+// One string that holds a JPEG, PNG, BMP, GIF or WebP file, as (height, width, channels) of uint8,
 // uint16, or float32 from 0 to 1. The dtype decides `options.wide`, and `window`, if given, is
 // four integers for `options.window`.
 Value DecodeImage(Value file, DType dtype, const DecodeOptions& options, Value window = {});

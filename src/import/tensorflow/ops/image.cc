@@ -12,8 +12,9 @@ namespace vivace::tensorflow {
 namespace {
 
 DecodeOptions::Frames FramesOf(const Call& op) {
+  if (op.node().op == "DecodeWebP") return DecodeOptions::kAll;
   if (op.node().op != "DecodeImage") return DecodeOptions::kOnly;
-  // A GIF would then have an axis more than any other picture, which no graph could allow for.
+  // A GIF or WebP would then have an axis more than any other picture, which no graph could allow for.
   return op.Flag("expand_animations", true) ? DecodeOptions::kNone : DecodeOptions::kFirst;
 }
 
@@ -112,7 +113,7 @@ Results SuppressCombined(const Call& op) {
 }
 
 constexpr OpDef kOps[] = {
-    {"DecodeImage DecodeJpeg DecodePng DecodeBmp",
+    {"DecodeImage DecodeJpeg DecodePng DecodeBmp DecodeWebP",
      [](const Call& op) -> Results { return Decoded(op, op[0]); }},
     {"DecodeGif",
      [](const Call& op) -> Results {

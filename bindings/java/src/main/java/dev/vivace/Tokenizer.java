@@ -8,9 +8,16 @@ import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 
 /** A fitted Keras Tokenizer, which gives the ids that Keras gives. Any thread may use it. */
 public final class Tokenizer {
+  /** The front or the back of a row of ids. */
+  public enum Side {
+    PRE,
+    POST
+  }
+
   private final long tokenizer;
 
   private Tokenizer(long tokenizer) {
@@ -43,14 +50,26 @@ public final class Tokenizer {
 
   /** Returns a row of ids for each text, padded and cut at the front as pad_sequences does. */
   public Tensor encode(List<String> texts, int length) {
+    return encode(texts, length, Side.PRE, Side.PRE);
+  }
+
+  /**
+   * Returns a row of ids for each text. A short one gets zeros at the side {@code padding}, and a
+   * long one is cut at the side {@code truncating}. Both must be what the model was trained with.
+   */
+  public Tensor encode(List<String> texts, int length, Side padding, Side truncating) {
+    Objects.requireNonNull(padding, "padding");
+    Objects.requireNonNull(truncating, "truncating");
     long[] shape = {texts.size(), length};
     int[] rows = new int[Tensor.countOf(shape)];
-    int end = 0;
+    int start = 0;
     for (String text : texts) {
       int[] ids = encode(text);
       int kept = Math.min(ids.length, length);
-      end += length;
-      System.arraycopy(ids, ids.length - kept, rows, end - kept, kept);
+      int from = truncating == Side.PRE ? ids.length - kept : 0;
+      int to = padding == Side.PRE ? length - kept : 0;
+      System.arraycopy(ids, from, rows, start + to, kept);
+      start += length;
     }
     return Tensor.of(rows, shape);
   }

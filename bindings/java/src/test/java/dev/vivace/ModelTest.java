@@ -163,5 +163,10 @@ class ModelTest {
     Tokenizer tokenizer = Tokenizer.load(Path.of("tokenizer.json"));
     assertArrayEquals(new int[] {2, 1}, tokenizer.encode("Blue, green, red"));
     assertArrayEquals(new int[] {0, 1, 1, 2}, tokenizer.encode(List.of("red", "red red blue"), 2).ints());
+    List<String> texts = List.of("red", "red red blue");
+    Tensor padded = tokenizer.encode(texts, 2, Tokenizer.Side.POST, Tokenizer.Side.PRE);
+    assertArrayEquals(new int[] {1, 0, 1, 2}, padded.ints());
+    Tensor cut = tokenizer.encode(texts, 2, Tokenizer.Side.PRE, Tokenizer.Side.POST);
+    assertArrayEquals(new int[] {0, 1, 1, 1}, cut.ints());
   }
 }
