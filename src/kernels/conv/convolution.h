@@ -11,7 +11,7 @@
 
 namespace vivace {
 
-// What is known of a convolution at load. The pointers are read only while it is being made.
+// What is known of a convolution at load. The weights must outlive it, unless they have an owner.
 struct Filter {
   const float* weights = nullptr;  // [taps..., channels / groups, outputs]
   const float* bias = nullptr;     // [outputs], or null.
@@ -22,6 +22,7 @@ struct Filter {
   // Its taps, strides and dilations are those of every call. Its sizes are a hint: zero if unknown.
   Geometry geometry;
   bool outputs_first = false;  // The weights are [outputs, channels]. Only for a pointwise filter.
+  std::shared_ptr<const void> owner;
 };
 
 // The tensors of one call: output = activation(convolution(input) + bias + residual). None is
@@ -57,8 +58,7 @@ std::unique_ptr<Convolution> MakeDepthwiseConvolution(const Filter& filter, Isa 
 // where they lie, which is faster than copying them if there are few outputs.
 std::unique_ptr<Convolution> MakeDirectConvolution(const Filter& filter, Isa isa);
 
-// A filter of 3 by 3 taps in two dimensions, with one group, and no stride or dilation. Where a
-// plain sum would be infinite, this may give NaN.
+// A filter of 3 by 3 taps in two dimensions, with one group, and no stride or dilation.
 std::unique_ptr<Convolution> MakeWinogradConvolution(const Filter& filter, Isa isa);
 
 // The transpose of a convolution with one group. The geometry is that convolution's, so its

@@ -51,7 +51,8 @@ class WinogradConvolution final : public Convolution {
         epilogue_(filter.activation, isa),
         channels_(filter.channels),
         outputs_(filter.outputs),
-        bias_(PaddedCopy(filter.bias, outputs_)) {
+        bias_(PaddedCopy(filter.bias, outputs_)),
+        taps_(filter.owner, filter.weights) {
     const int64_t count = channels_ * outputs_;
     const Buffer planes(kWinogradPlanes * count * sizeof(float));
     loops_->transform_filter(filter.weights, count, planes.as<float>());
@@ -122,9 +123,21 @@ class WinogradConvolution final : public Convolution {
                                epilogue_.high()};
     ForEachTile(OutputTiles(geometry.height), OutputTiles(geometry.width), outputs_, tiles, threads,
                 [&](int64_t i, const WinogradTile& tile) {
-                  loops_->transform_output(tile, sums + i * outputs_, sum_stride, to);
+                  if (!loops_->transform_output(tile, sums + i * outputs_, sum_stride, to)) {
+                    SumPlainly(geometry, images.input, tiles.first + i, tile, to);
+                  }
                   epilogue_.Finish(to.output + tile.corner, tile.rows.size(),
                                    tile.columns.size() * outputs_, tile.line_size);
+                });
+  }
+
+  // The transforms subtract, which makes NaN of an infinity and may overflow on a huge input, where
+  // a plain sum does neither.
+  void SumPlainly(const Geometry& geometry, const float* input, int64_t number,
+                  const WinogradTile& tile, const WinogradOutput& to) const {
+    ForEachTile(InputTiles(geometry.height), InputTiles(geometry.width), channels_,
+                {number, number + 1}, 1, [&](int64_t, const WinogradTile& window) {
+                  loops_->sum_plainly(window, input, taps_.get(), tile, to);
                 });
   }
 
@@ -134,6 +147,7 @@ class WinogradConvolution final : public Convolution {
   int64_t outputs_;
   int64_t most_tiles_;
   Buffer bias_;
+  std::shared_ptr<const float> taps_;
   std::vector<PackedMatrix> matrices_;
 };
 

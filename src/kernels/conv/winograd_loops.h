@@ -33,8 +33,12 @@ struct WinogradLoops {
   void (*transform_filter)(const float* taps, int64_t count, float* planes);
   void (*transform_input)(const WinogradTile& tile, const float* input, float* planes,
                           int64_t plane_stride);
-  void (*transform_output)(const WinogradTile& tile, const float* planes, int64_t plane_stride,
+  // Returns whether every sum was finite.
+  bool (*transform_output)(const WinogradTile& tile, const float* planes, int64_t plane_stride,
                            const WinogradOutput& to);
+  // The same outputs as plain sums, from the tile's inputs and the filter's nine taps.
+  void (*sum_plainly)(const WinogradTile& window, const float* input, const float* taps,
+                      const WinogradTile& tile, const WinogradOutput& to);
 };
 
 }  // namespace vivace

@@ -2,6 +2,7 @@
 
 #include "kernels/conv/winograd_loops.h"
 #include "kernels/simd/math.h"
+#include "kernels/simd/shuffle.h"
 
 VIVACE_SIMD_BEGIN
 namespace {
@@ -67,11 +68,12 @@ void TransformInput(const WinogradTile& tile, const float* input, float* planes,
   TransformInputAt<false>(tile, input, planes, plane_stride);
 }
 
-void TransformOutput(const WinogradTile& place, const float* planes, int64_t plane_stride,
+bool TransformOutput(const WinogradTile& place, const float* planes, int64_t plane_stride,
                      const WinogradOutput& destination) {
   // Copies, which a store to the output cannot be thought to change.
   const WinogradTile tile = place;
   const WinogradOutput to = destination;
+  Vec zero_if_finite = {};
   ForEachVector(tile.channels, [&](int64_t c, auto lanes) VIVACE_LAMBDA {
     const float* from = planes + c;
     std::array<Vec, 2> columns[4];
@@ -89,15 +91,48 @@ void TransformOutput(const WinogradTile& place, const float* planes, int64_t pla
       VIVACE_UNROLL for (int x = 0; x < 2; ++x) {
         if (y >= tile.rows.end || x >= tile.columns.end) continue;
         const int64_t at = tile.corner + y * tile.line_size + x * tile.channels + c;
+        zero_if_finite += row[x] - row[x];
         Vec value = row[x] + bias;
         if (to.addend) value += lanes.Load(to.addend + at);
         lanes.Store(Clamp(value, to.low, to.high), to.output + at);
       }
     }
   });
+  return Fold(zero_if_finite, Plus())[0] == 0;
 }
 
-constexpr WinogradLoops kLoops = {TransformFilter, TransformInput, TransformOutput};
+void SumPlainly(const WinogradTile& window, const float* input, const float* taps,
+                const WinogradTile& tile, const WinogradOutput& to) {
+  const int64_t channels = window.channels;
+  const int64_t outputs = tile.channels;
+  ForEachVector(outputs, [&](int64_t o, auto lanes) VIVACE_LAMBDA {
+    Vec sums[4] = {};
+    for (int64_t tap = 0; tap < 9; ++tap) {
+      const float* pixels[4];
+      VIVACE_UNROLL for (int p = 0; p < 4; ++p) {
+        const int64_t y = p / 2 + tap / 3;
+        const int64_t x = p % 2 + tap % 3;
+        const bool inside = window.rows.Contains(y) && window.columns.Contains(x);
+        pixels[p] = inside ? input + (window.corner + y * window.line_size + x * channels) : nullptr;
+      }
+      for (int64_t c = 0; c < channels; ++c) {
+        const Vec weight = lanes.Load(taps + (tap * channels + c) * outputs + o);
+        VIVACE_UNROLL for (int p = 0; p < 4; ++p) {
+          if (pixels[p]) sums[p] = MulAdd(Splat(pixels[p][c]), weight, sums[p]);
+        }
+      }
+    }
+    VIVACE_UNROLL for (int p = 0; p < 4; ++p) {
+      if (p / 2 >= tile.rows.end || p % 2 >= tile.columns.end) continue;
+      const int64_t at = tile.corner + p / 2 * tile.line_size + p % 2 * outputs + o;
+      if (to.bias) sums[p] += lanes.Load(to.bias + o);
+      if (to.addend) sums[p] += lanes.Load(to.addend + at);
+      lanes.Store(Clamp(sums[p], to.low, to.high), to.output + at);
+    }
+  });
+}
+
+constexpr WinogradLoops kLoops = {TransformFilter, TransformInput, TransformOutput, SumPlainly};
 
 }  // namespace
 VIVACE_SIMD_END

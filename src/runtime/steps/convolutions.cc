@@ -43,7 +43,8 @@ class PackedConvolution {
                            .outputs = filter_shape_.back(),
                            .groups = groups,
                            .geometry = GeometryFor(KnownSizes(x), KnownSizes(y)),
-                           .outputs_first = weights.view.column_stride != 1};
+                           .outputs_first = weights.view.column_stride != 1,
+ .owner = weights.owner.owner()};
     kernel_ = op.transposed ? MakeTransposedConvolution(filter) : MakeConvolution(filter);
   }
 

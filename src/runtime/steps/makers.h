@@ -6,7 +6,7 @@ namespace vivace {
 
 // The files of this folder join ops to the loops in kernels/. Each of these is a KernelMaker.
 
-// products.cc
+// matmuls.cc
 std::unique_ptr<Kernel> MakeDenseKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeMatMulKernel(const Node& node, Constants& constants);
 
