@@ -1,8 +1,8 @@
 #include "graph/dim.h"
 
 #include <algorithm>
-#include <atomic>
 
+#include "graph/symbols.h"
 #include "vivace/signature.h"
 
 namespace vivace {
@@ -14,29 +14,22 @@ namespace {
 
 }  // namespace
 
-Dim Dim::NewSymbol() {
-  static std::atomic<int64_t> count = 0;
-  Dim symbol;
-  symbol.code_ = kUnknown - 1 - count.fetch_add(1, std::memory_order_relaxed);
-  return symbol;
-}
-
 Dim operator+(Dim a, Dim b) {
-  if (!a.known() || !b.known()) return a == 0 ? b : b == 0 ? a : Dim();
+  if (!a.known() || !b.known()) return SymbolicSum(a, b);
   int64_t sum = 0;
   if (__builtin_add_overflow(a.value(), b.value(), &sum)) Overflow(a, '+', b);
   return sum;
 }
 
 Dim operator-(Dim a, Dim b) {
-  if (!a.known() || !b.known()) return b == 0 ? a : a == b ? 0 : Dim();
+  if (!a.known() || !b.known()) return SymbolicDifference(a, b);
   int64_t difference = 0;
   if (__builtin_sub_overflow(a.value(), b.value(), &difference)) Overflow(a, '-', b);
   return difference;
 }
 
 Dim operator*(Dim a, Dim b) {
-  if (!a.known() || !b.known()) return a == 1 ? b : b == 1 ? a : Dim();
+  if (!a.known() || !b.known()) return SymbolicProduct(a, b);
   int64_t product = 0;
   if (__builtin_mul_overflow(a.value(), b.value(), &product)) Overflow(a, '*', b);
   return product;
@@ -93,8 +86,7 @@ Dims Broadcast(const Dims& a, const Dims& b) {
     const Dim other = shorter[i];
     if (other == 1 || other == dim) continue;
     if (dim != 1 && Differ(dim, other)) Fail<InputError>("shapes {} and {} do not fit", a, b);
-    // Of two different symbols either may turn out to be 1, so the result is neither.
-    dim = dim == 1 || other.known() ? other : dim.known() ? dim : Dim();
+    dim = dim == 1 || other.known() ? other : dim.known() ? dim : BroadcastSymbols(dim, other);
   }
   return result;
 }

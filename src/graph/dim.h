@@ -34,8 +34,8 @@ class Dim {
   int64_t code_ = kUnknown;
 };
 
-// Unknown operands give an unknown result, apart from identities such as x * 1. Overflow and
-// division by zero throw InputError. Division truncates.
+// A sum or a product of symbols is a symbol: see symbols.h. Overflow and division by zero throw
+// InputError. Division truncates.
 Dim operator+(Dim a, Dim b);
 Dim operator-(Dim a, Dim b);
 Dim operator*(Dim a, Dim b);

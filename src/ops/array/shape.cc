@@ -1,3 +1,4 @@
+#include "graph/symbols.h"
 #include "ops/array/shape.h"
 
 #include <algorithm>
@@ -23,14 +24,12 @@ Dim RemainingSize(Dims from, const Dims& others) {
       divisor = divisor * dim;
     }
   }
-  Dim numbers = 1;
-  Dim symbols = 1;
+  Dim size = 1;
   for (const Dim dim : from) {
-    if (!dim.known()) symbols = symbols * dim;
-    if (dim.known() && !(skip_zeros && dim == 0)) numbers = numbers * dim;
+    if (skip_zeros && !dim.known()) return {};
+    if (!skip_zeros || dim != 0) size = size * dim;
   }
-  if (symbols == 1) return numbers / divisor;
-  return numbers == divisor && !skip_zeros ? symbols : Dim();
+  return size == 0 && !divisor.known() ? Dim() : ExactQuotient(size, divisor);
 }
 
 }  // namespace
