@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "commands.h"
 #include "input/samples.h"
+#include "output/targets.h"
 #include "peer/peer.h"
 #include "terminal.h"
 #include "timing/rounds.h"
@@ -120,7 +121,7 @@ void PrintBenchmark(const Benchmark& benchmark) {
 }  // namespace
 
 int Bench(const ModelOptions& given, const BenchOptions& options, bool json) {
-  CheckReplaceable(options.output);
+  CheckOutputs({options.output}, FilesRead(given, options.input));
   ModelOptions model = given;
   // Inputs are tried on a model of their own, so that a contestant's first call is its first.
   const std::vector<Workload> workloads = Workloads(Subject(model), options);

@@ -2,6 +2,7 @@
 
 #include "base/streams.h"
 #include "commands.h"
+#include "output/targets.h"
 #include "timing/report.h"
 #include "wording.h"
 
@@ -64,6 +65,7 @@ void PrintComparison(const Comparison& comparison) {
 }  // namespace
 
 int Compare(const CompareOptions& options, bool json) {
+  CheckOutputs({options.html, options.svg}, options.files);
   const Comparison comparison = CompareResults(options.files, options.threshold_percent / 100);
   if (!options.html.empty()) ReplaceFile(options.html, HtmlReport(comparison));
   if (!options.svg.empty()) ReplaceFile(options.svg, PlotRounds(comparison.series));

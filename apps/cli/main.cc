@@ -32,6 +32,15 @@ CLI::Option* AddList(CLI::App& command, const char* name, std::vector<T>& list, 
   return command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false);
 }
 
+template <typename Target, typename T>
+void AddChoice(CLI::App& command, const char* name, Target& target,
+               const std::map<std::string, T>& choices, const char* help) {
+  command
+      .add_option_function<std::string>(
+          name, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""));
+}
+
 CLI::App& AddCommand(CLI::App& app, Arguments& arguments, const char* name, const char* summary,
                      const char* examples, std::function<int()> run) {
   CLI::App& command = *app.add_subcommand(name, summary);
@@ -60,9 +69,12 @@ void AddModel(CLI::App& command, ModelOptions& model, bool with_threads = true) 
 void AddInputs(CLI::App& command, InputOptions& input, bool made_up) {
   const std::map<std::string, Padding::End> ends = {{"pre", Padding::kPre},
                                                     {"post", Padding::kPost}};
-  const CLI::Validator end = CLI::CheckedTransformer(ends).description("");
+  const std::map<std::string, Interpolation> methods = {
+      {"nearest", Interpolation::kNearest},   {"box", Interpolation::kBox},
+      {"bilinear", Interpolation::kBilinear}, {"hamming", Interpolation::kHamming},
+      {"bicubic", Interpolation::kBicubic},   {"lanczos", Interpolation::kLanczos}};
   command.add_option("INPUT", input.files,
-                     std::string("FILE or NAME=FILE: .npy .npz .json .jsonl .csv .txt .jpg .png") +
+                     std::string("FILE or NAME=FILE: .npy .npz .json .jsonl .csv .txt, or pictures") +
                          (made_up ? ". By default, random" : ""));
   command.option_defaults()->group("Input");
   if (made_up) {
@@ -80,18 +92,13 @@ void AddInputs(CLI::App& command, InputOptions& input, bool made_up) {
   CLI::Option* tokenizer = command.add_option(
       "--tokenizer", input.tokenizer, "A Keras Tokenizer as JSON or pickle, or `bytes` for UTF-8");
   command.add_flag("--lowercase", input.lowercase, "Put text in lower case first");
-  command
-      .add_option_function<int64_t>(
-          "--maxlen", [&input](int64_t length) { input.padding.maxlen = length; },
-          "The length to pad ids to, if the model does not say")
+  command.add_option("--maxlen", input.maxlen, "The length to pad ids to, if the model does not say")
       ->check(Positive())
       ->needs(tokenizer);
-  command.add_option("--padding", input.padding.padding, "pre (the default) or post")
-      ->transform(end)
-      ->type_name("END");
-  command.add_option("--truncating", input.padding.truncating, "pre (the default) or post")
-      ->transform(end)
-      ->type_name("END");
+  AddChoice(command, "--padding", input.padding, ends, "Where zeros go: pre or post");
+  AddChoice(command, "--truncating", input.truncating, ends, "Where to cut ids: pre or post");
+  AddChoice(command, "--interpolation", input.interpolation, methods,
+            "nearest (as load_img), box, bilinear, hamming, bicubic or lanczos");
   command.add_option("--pixels", input.pixels, "Black and white: 0:255, 0:1 or -1:1")
       ->check(CLI::IsMember({"0:255", "0:1", "-1:1"}).description(""));
   command.option_defaults()->group("Options");
@@ -145,7 +152,7 @@ void AddVerify(CLI::App& app, Arguments& a) {
       ->check(Between(0, 1e30));
   command.add_option("--atol", verify.absolute, "Allowed difference besides that (1e-6)")
       ->check(Between(0, 1e30));
-  command.add_option("--steps", verify.steps, "Allowed difference of a quantized output (2)")
+  command.add_option("--steps", verify.steps, "Allowed steps of a quantized output, besides noise (2)")
       ->check(Between(0, 1e30));
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "image/photo.h"
 #include "vivace/load_options.h"
 #include "vivace/tokenizer.h"
 
@@ -41,9 +42,12 @@ struct InputOptions {
 
   std::string tokenizer;
   bool lowercase = false;
-  Padding padding;
+  std::optional<int64_t> maxlen;
+  std::optional<Padding::End> padding;
+  std::optional<Padding::End> truncating;
 
   std::string pixels;
+  Interpolation interpolation = Interpolation::kNearest;
 };
 
 struct OutputOptions {

@@ -5,6 +5,7 @@
 #include "base/streams.h"
 #include "commands.h"
 #include "input/samples.h"
+#include "output/targets.h"
 #include "terminal.h"
 #include "timing/flame_graph.h"
 #include "timing/profile_file.h"
@@ -135,6 +136,7 @@ ProfileFile Measure(const ModelOptions& model, const ProfileOptions& options) {
 }  // namespace
 
 int Profile(const ModelOptions& model, const ProfileOptions& options, bool json) {
+  CheckOutputs({options.output, options.flame_graph}, FilesRead(model, options.input, options.against));
   std::optional<ProfileFile> before;
   if (!options.against.empty()) before = ProfileFile::Read(options.against);
   const bool saved = ProfileFile::Is(model.path);

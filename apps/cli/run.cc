@@ -1,6 +1,7 @@
 #include "base/fail.h"
-#include "base/streams.h"
 #include "commands.h"
+#include "input/padding_check.h"
+#include "output/targets.h"
 #include "output/writers.h"
 #include "terminal.h"
 #include "wording.h"
@@ -77,6 +78,7 @@ void RunAll(const Subject& subject, Feed& feed, Writer& writer) {
     } catch (const InputError&) {
       BlameRow(subject, *batch);
     }
+    CheckGuesses(subject, *batch, outputs);
     const std::vector<TensorView> views = Views(outputs);
     writer.Add(Result(subject.signature(), views, batch->rows, done));
     done += std::ssize(batch->rows);
@@ -90,8 +92,8 @@ void RunAll(const Subject& subject, Feed& feed, Writer& writer) {
 
 int Run(const ModelOptions& model, const RunOptions& options, bool json) {
   const std::string format = FormatOf(options.output, json);
-  CheckReplaceable(options.output.path);
-  CheckReplaceable(options.output.draw);
+  CheckOutputs({options.output.path, options.output.draw},
+               FilesRead(model, options.input, options.output.labels));
   const Subject subject(model);
   Feed feed(subject, options.input, options.batch_size);
   const std::unique_ptr<Writer> writer = ChooseWriter(subject, options.output, format);

@@ -6,8 +6,9 @@
 #include "formats/npy.h"
 #include "input/elements.h"
 #include "input/feed.h"
+#include "input/padding_check.h"
 #include "input/samples.h"
-#include "peer/difference.h"
+#include "peer/judge.h"
 #include "peer/peer.h"
 #include "terminal.h"
 #include "wording.h"
@@ -24,32 +25,44 @@ struct Finding {
   bool agrees() const { return std::ranges::all_of(outputs, &Difference::agrees); }
 };
 
-void Check(const Subject& subject, std::span<const Tensor> actual, std::span<const Tensor> expected,
-           const VerifyOptions& options, Finding& finding) {
+// `places` are those of the inputs' rows, or of the one call if it has no rows.
+void Check(const Judge& judge, std::span<const Tensor> actual, std::span<const Tensor> expected,
+           std::span<const std::string> places, Finding& finding) {
   if (actual.size() != expected.size()) {
     Fail<Error>("vivace gives {}, and {} gives {}", Count(std::ssize(actual), "array"),
                 finding.reference, expected.size());
   }
-  const std::vector<std::string> names = TensorNames(subject.signature().outputs);
-  finding.outputs.resize(names.size());
-  size_t i = 0;
-  for (const TensorSpec& spec : subject.signature().outputs) {
-    for (int part = 0; part <= spec.ragged_rank; ++part, ++i) {
-      Difference found =
-          FindDifference(names[i], actual[i], expected[i], spec.quantization.has_value(), options);
-      Difference& worst = finding.outputs[i];
-      if (worst.name.empty() || !found.agrees() || found.largest > worst.largest)
-        worst = std::move(found);
+  const bool by_row = std::ranges::all_of(actual, [&](const Tensor& output) {
+    return output.rank() > 0 && output.dim(0) == std::ssize(places);
+  });
+  for (Difference& found : judge.Compare(actual, expected)) {
+    if (by_row && found.row >= 0) {
+      found.input = places[found.row];
+    } else if (!found.where.empty() && !places.empty()) {
+      found.input = places.size() == 1 ? places[0] : places[0] + " to " + places.back();
+    }
+    const auto worst = std::ranges::find(finding.outputs, found.name, &Difference::name);
+    if (worst == finding.outputs.end()) {
+      finding.outputs.push_back(std::move(found));
+    } else if (!found.agrees() || found.largest > worst->largest) {
+      *worst = std::move(found);
     }
   }
 }
 
-// Calls `use` with the tensors of each call, until it returns false: all the files' rows, or else
+void AddPlaces(const Batch& batch, const InputOptions& options, std::vector<std::string>& places) {
+  for (const Row& row : batch.rows) places.push_back(row.place);
+  if (batch.rows.empty()) {
+    places.push_back(options.files.empty() ? "the random input" : Join(options.files));
+  }
+}
+
+// Calls `use` with each call, until it returns false: all the files' rows, or else
 // one batch of random ones. Returns the number of rows.
 int64_t ForEachCall(const Subject& subject, const VerifyOptions& options,
-                    FunctionRef<bool(const std::vector<Tensor>&)> use) {
+                    FunctionRef<bool(const Batch&)> use) {
   if (options.input.files.empty()) {
-    use(SampleInputs(subject, options.input, options.rows));
+    use({SampleInputs(subject, options.input, options.rows)});
     return subject.fixed_rows() > 0 ? subject.fixed_rows() : options.rows;
   }
   Feed feed(subject, options.input, options.rows);
@@ -57,7 +70,7 @@ int64_t ForEachCall(const Subject& subject, const VerifyOptions& options,
   int64_t rows = 0;
   while (const std::optional<Batch> batch = feed.Next()) {
     rows += std::max<int64_t>(std::ssize(batch->rows), 1);
-    if (!use(batch->tensors)) break;
+    if (!use(*batch)) break;
     bar.Show(feed.progress(), rows, "row");
   }
   if (rows == 0) Fail<InputError>("the input has no rows");
@@ -77,7 +90,7 @@ std::optional<Difference> FirstDeparture(ModelOptions model, const std::string& 
   size_t tensor = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
     Difference difference =
-        FindDifference(expected[i].first, actual[tensor], expected[i].second, false, options);
+        FindDifference(expected[i].first, actual[tensor], expected[i].second, {options.relative, options.absolute});
     if (!difference.agrees()) return difference;
     tensor += 1 + layers.signature().outputs[i].ragged_rank;
   }
@@ -90,16 +103,20 @@ Finding AgainstPython(const ModelOptions& model, const Subject& subject,
   Finding finding = {peer.name()};
   // A session carries over all the state that TensorFlow Lite's interpreter does.
   Session session = subject.model().NewSession();
+  Judge judge(subject, options);
   std::vector<Tensor> inputs;
-  finding.rows = ForEachCall(subject, options, [&](const std::vector<Tensor>& given) {
+  finding.rows = ForEachCall(subject, options, [&](const Batch& batch) {
     std::vector<Tensor> actual;
-    for (const TensorView& output : session.Run(Views(given), subject.place())) {
+    for (const TensorView& output : session.Run(Views(batch.tensors), subject.place())) {
       actual.push_back(Tensor::CopyOf(output));
     }
-    inputs = WithDeclaredTypes(subject.signature(), given);
+    inputs = WithDeclaredTypes(subject.signature(), batch.tensors);
     peer.SetInputs(inputs);
     peer.Run();
-    Check(subject, actual, peer.ReadOutputs(), options, finding);
+    judge.MeasureNoise(inputs);
+    std::vector<std::string> places;
+    AddPlaces(batch, options.input, places);
+    Check(judge, actual, peer.ReadOutputs(), places, finding);
     return finding.agrees();
   });
   if (finding.agrees() || subject.inspector().family() != "keras") return finding;
@@ -141,8 +158,13 @@ Finding AgainstSaved(const Subject& subject, const VerifyOptions& options) {
   const std::vector<Tensor> expected = ReadExpected(options.expected, subject.signature());
   std::vector<NpyWriter> joined(TensorNames(subject.signature().outputs).size());
   Finding finding = {options.expected};
-  finding.rows = ForEachCall(subject, options, [&](const std::vector<Tensor>& inputs) {
-    const std::vector<Tensor> outputs = subject.model().Run(Views(inputs), subject.place());
+  Judge judge(subject, options);
+  std::vector<std::string> places;
+  finding.rows = ForEachCall(subject, options, [&](const Batch& batch) {
+    const std::vector<Tensor> outputs = subject.model().Run(Views(batch.tensors), subject.place());
+    CheckGuesses(subject, batch, outputs);
+    judge.MeasureNoise(batch.tensors);
+    AddPlaces(batch, options.input, places);
     for (size_t i = 0; i < outputs.size(); ++i) joined[i].Append(outputs[i]);
     return true;
   });
@@ -152,7 +174,7 @@ Finding AgainstSaved(const Subject& subject, const VerifyOptions& options) {
     output.WriteTo([&](std::string_view bytes) { file += bytes; });
     actual.push_back(NpyArray(Blob::Borrow(file)).Read());
   }
-  Check(subject, actual, expected, options, finding);
+  Check(judge, actual, expected, places, finding);
   return finding;
 }
 
@@ -162,6 +184,7 @@ Json DifferenceJson(const Difference& difference) {
       {"largest_difference", std::isfinite(difference.largest) ? Json(difference.largest) : Json()},
       {"allowed", Json(difference.allowed)},
       {"where", JsonText(difference.where)},
+      {"input", JsonText(difference.input)},
       {"agrees", Json(difference.agrees())}});
 }
 
@@ -176,6 +199,10 @@ void PrintFinding(const Finding& finding) {
   PrintLine(fmt::format("\nvivace {} {} on {}.", finding.agrees() ? "agrees with" : "differs from",
                         finding.reference, Count(finding.rows, "row")),
             finding.agrees() ? Style::kGood : Style::kBad);
+  if (!finding.agrees()) {
+    const Difference& failure = *std::ranges::find_if_not(finding.outputs, &Difference::agrees);
+    PrintLine(fmt::format("The input that fails is {}.", failure.input));
+  }
   if (const auto& layer = finding.layer) {
     PrintLine(
         fmt::format("The first layer that departs is {}, {}.", Quote(layer->name), layer->where));

@@ -4,9 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <vector>
 
 #include "base/fail.h"
 #include "base/files.h"
@@ -44,6 +47,32 @@ FileHandle NamelessFile() {
   unlink(path.c_str());
   return Checked(fdopen(descriptor, "w+"), path);
 }
+
+// Puts off the signals that would end the process, until a partial file is renamed or removed.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ}) {
+      struct sigaction action = {};
+      sigaction(number, nullptr, &action);
+      if (action.sa_handler != SIG_DFL) continue;
+      std::signal(number, [](int received) { pending_ = received; });
+      held_.push_back(number);
+    }
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() {
+    for (const int number : held_) std::signal(number, SIG_DFL);
+    if (pending()) std::raise(pending_);
+  }
+
+  static bool pending() { return pending_ != 0; }
+
+ private:
+  static inline std::atomic<int> pending_ = 0;
+  std::vector<int> held_;
+};
 
 bool IsStandardOutput(const std::string& path) { return path.empty() || path == "-"; }
 
@@ -110,10 +139,17 @@ void ReplaceFile(const std::string& path, FunctionRef<void(ByteSink)> write) {
   }
   const std::string target = exists ? std::filesystem::canonical(path).string() : path;
   const std::string partial = fmt::format("{}.{}.partial", target, getpid());
+  const HeldSignals held;
   const FileHandle file = Checked(std::fopen(partial.c_str(), "wxe"), path);
   try {
     if (exists) fchmod(fileno(file.get()), old.st_mode & 0777);
-    WriteAll(file.get(), write, path);
+    const auto until_stopped = [&](ByteSink sink) {
+      write([&](std::string_view bytes) {
+        if (HeldSignals::pending()) ThrowFileError(path, EINTR);
+        sink(bytes);
+      });
+    };
+    WriteAll(file.get(), until_stopped, path);
     if (std::rename(partial.c_str(), target.c_str()) != 0) ThrowFileError(path, errno);
   } catch (...) {
     unlink(partial.c_str());

@@ -7,65 +7,85 @@
 namespace vivace {
 namespace {
 
-bool IsBlank(std::string_view text) { return text.find_first_not_of(" \t") == text.npos; }
+constexpr size_t kTopLines = 200;
+constexpr size_t kTopBytes = size_t{4} << 20;
 
-char DelimiterOf(std::string_view line) {
-  for (const char candidate : {'\t', ';', ',', '|'}) {
-    bool quoted = false;
-    for (const char c : line) {
-      quoted ^= c == '"';
-      if (c == candidate && !quoted) return c;
-    }
-  }
-  return ',';
-}
+bool IsBlank(std::string_view text) { return text.find_first_not_of(" \t") == text.npos; }
 
 }  // namespace
 
 CsvReader::CsvReader(const std::string& path, int64_t skipped_lines) : lines_(path) {
   while (lines_.line_number() < skipped_lines && lines_.Next(line_)) continue;
+  above_ = lines_.line_number();
+  for (size_t bytes = 0; top_.size() < kTopLines && bytes < kTopBytes && lines_.Next(line_);) {
+    if (line_.size() == 5 && line_.starts_with("sep=") && std::ranges::all_of(top_, IsBlank)) {
+      declared_ = line_.back();
+      top_.clear();
+      above_ = lines_.line_number();
+    } else {
+      bytes += top_.emplace_back(line_).size();
+    }
+  }
 }
 
-bool CsvReader::Next(std::vector<std::string>& cells) {
-  while (NextRecord(cells)) {
-    // A lone "" is how a file of one column writes an empty string.
-    if (line_ == "\"\"" || !std::all_of(cells.begin(), cells.end(), IsBlank)) return true;
+std::vector<CsvRecord> CsvReader::Preview(char delimiter) {
+  Start(delimiter, 0);
+  previewing_ = true;
+  std::vector<CsvRecord> records;
+  for (CsvRecord record;;) {
+    try {
+      if (!Next(record)) return records;
+      if (!record.blank) records.push_back(record);
+    } catch (const InputError&) {
+      line_number_ = record.line;
+    }
   }
-  return false;
 }
 
-bool CsvReader::NextRecord(std::vector<std::string>& cells) {
-  cells.clear();
-  if (!lines_.Next(line_)) return false;
-  line_number_ = lines_.line_number();
-  if (IsBlank(line_)) return true;
-  if (delimiter_ == 0 && line_.size() == 5 && line_.starts_with("sep=")) {
-    delimiter_ = line_.back();
-    return true;
-  }
-  if (delimiter_ == 0) delimiter_ = DelimiterOf(line_);
+void CsvReader::Start(char delimiter, int64_t line) {
+  previewing_ = false;
+  delimiter_ = delimiter;
+  line_number_ = std::max(above_, line - 1);
+}
 
+bool CsvReader::NextLine() {
+  if (line_number_ - above_ < std::ssize(top_)) {
+    line_ = top_[line_number_ - above_];
+  } else if (previewing_ || !lines_.Next(line_)) {
+    return false;
+  }
+  ++line_number_;
+  return true;
+}
+
+bool CsvReader::Next(CsvRecord& record) {
+  record.cells.clear();
+  if (!NextLine()) return false;
+  record.line = line_number_;
   for (size_t at = 0; at <= line_.size(); ++at) {
-    std::string& cell = cells.emplace_back();
+    std::string& cell = record.cells.emplace_back();
     const size_t start = line_.find_first_not_of(' ', at);
     if (start != std::string::npos && line_[start] == '"') {
-      at = ReadQuoted(start + 1, cell, cells.size());
+      at = ReadQuoted(start + 1, record);
     } else {
       cell = line_.substr(at, line_.find(delimiter_, at) - at);
       at += cell.size();
     }
   }
+  record.blank = line_ != "\"\"" && std::ranges::all_of(record.cells, IsBlank);
   return true;
 }
 
-// Reads on from just after an opening quote, and returns the place of the cell's end.
-size_t CsvReader::ReadQuoted(size_t at, std::string& cell, size_t column) {
+// Reads the record's last cell from just after its opening quote, and returns the place of its end.
+size_t CsvReader::ReadQuoted(size_t at, CsvRecord& record) {
+  std::string& cell = record.cells.back();
+  const size_t column = record.cells.size();
   for (;;) {
     const size_t quote = line_.find('"', at);
     cell.append(line_, at, quote - at);
     if (quote == std::string::npos) {
-      if (!lines_.Next(line_)) {
-        Fail<InputError>("line {}, column {}: a quote is never closed", line_number_, column);
+      if (!NextLine()) {
+        Fail<InputError>("line {}, column {}: a quote is never closed", record.line, column);
       }
       cell += '\n';
       at = 0;
@@ -76,7 +96,7 @@ size_t CsvReader::ReadQuoted(size_t at, std::string& cell, size_t column) {
       const size_t end = std::min(line_.find_first_not_of(' ', quote + 1), line_.size());
       if (end == line_.size() || line_[end] == delimiter_) return end;
       Fail<InputError>("line {}, column {}: text follows a closing quote. Write a quote as \"\".",
-                       lines_.line_number(), column);
+                       line_number_, column);
     }
   }
 }

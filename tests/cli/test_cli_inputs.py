@@ -36,6 +36,15 @@ def test_reads_arrays_of_any_layout(tmp_path, array):
         ("x.csv", 'x\n"[1, 0, 2]"\n"[0.5, -1, 4]"\n', []),
         ("x.csv", "sep=;\na;b;c\n1;0;2\n0,5;-1;4\n", ["--decimal-comma"]),
         ("x.csv", "Title\na,b,c\n1,0,2\n0.5,-1,4\n", ["--skip-lines", 1]),
+        ("x.csv", "Title, 2024\n\na,b,c\n1,0,2\n0.5,-1,4\n", []),
+        ("x.csv", "Title;;\n;;\na;b;c\n1;0;2\n0,5;-1;4\n", []),
+        ("x.csv", '"Q3" report; final\nx_0,x_1,x_2\n1,0,2\n0.5,-1,4\n', []),
+        ("x.csv", "# By: a, b\n# On: 2024\na,b,c\n1,0,2\n# note\n0.5,-1,4\n", []),
+        ("x.csv", "# made by a script\n1,0,2\n0.5,-1,4\n", []),
+        ("x.csv", "# x_2,x_0,x_1\n2,1,0\n4,0.5,-1\n", []),
+        ("x.csv", "Who,Values,,\nid,X 0,X 1,X 2\np,1,0,2\nq,0.5,\u22121,4\n", []),
+        ("x.csv", "size,size,mass\na,b,c\ncm,-,kg\n1,0,2\n0.5,-1,4\n", []),
+        ("x.csv", "1,000;0;2\n0,5;-1;4\n", []),
         ("x.csv", "0,1,2\n1,0,2\n0.5,-1,4\n", ["--header"]),
         ("x.tsv", "c\tn\ta\tb\n2\tp\t1\t0\n4\tq\t0.5\t-1\n", ["--columns", "a,b,c"]),
     ],
@@ -51,7 +60,14 @@ def test_reads_rows_as_people_write_them(tmp_path, name, text, flags):
         ("x.csv", "1,oops,3\n", "line 1, column 2"),
         ("x.csv", "a,b,c\n1,,3\n", "the value is missing"),
         ("x.csv", "a,b,c\n1,2\n", "line 2 has 2 columns"),
-        ("x.csv", "a;b;c\n1,5;2;3\n", "--decimal-comma"),
+        ("x.csv", "a;b;c\n1,234;2;3\n", "could be 1234 or 1.234"),
+        ("x.csv", 'a,b,c\n"1,234",2.5,3\n', "--decimal-comma"),
+        ("x.csv", "a;b;c\n1.234;2,5;3\n", "could be 1.234 or 1234"),
+        ("x.csv", "a;b;c\n" + "1.234;2;3\n" * 300 + "1;2,5;3\n", "may mean thousands"),
+        ("x.csv", 'a,b,c\n"1,23,4",2,3\n', "is not a number"),
+        ("x.csv", "a,b,c\nn/a,n/a,n/a\n1,2,3\n", '"n/a" is not a number'),
+        ("x.csv", "a,b,c\n#N/A,1,2\n1,2,3\n", '"#N/A" is not a number'),
+        ("x.csv", "1,2,3\nx_0,x_1,x_2\n1,2,3\n", "line 2, column 1"),
         ("x.csv", "0,1,2\n3,4,5\n", "--header or --no-header"),
         ("x.csv", "f2,f0,f1\n1,2,3\n", "numbered out of order"),
         ("x.csv", "a,b,c,label\n1,2,3,0\n", "--columns"),
@@ -68,6 +84,40 @@ def test_reads_rows_as_people_write_them(tmp_path, name, text, flags):
 )
 def test_says_where_a_file_is_wrong(tmp_path, name, text, message):
     assert message in failure("run", SUM, write(tmp_path / name, text))
+
+
+@pytest.mark.parametrize(
+    ("row", "number"),
+    [
+        ("-0,0339;0;0", -0.0339),
+        ('"2,240.89",0,0', 2240.89),
+        ("1.234,5;0;0", 1234.5),
+        ("1\u202f234,5;0;0", 1234.5),
+        ("1'234'567;0;0", 1234567),
+        ('"12,34,567",0,0', 1234567),
+        ("\u22122.5e\u22121,0,0", -0.25),
+    ],
+)
+def test_reads_numbers_that_have_one_meaning(tmp_path, row, number):
+    header = "a;b;c" if ";" in row else "a,b,c"
+    found = answer("run", SUM, write(tmp_path / "x.csv", f"{header}\n{row}\n"))
+    assert_close(found["y"], [[10 + number]])
+
+
+@pytest.mark.parametrize(("name", "top"), [("x.txt", ""), ("x.csv", "Title\n\n{}\n")])
+def test_a_blank_line_among_texts_is_a_row(tmp_path, name, top):
+    model = API / "words.keras"
+    top = top.format(answer("inspect", model)["signatures"][0]["inputs"][0]["name"])
+    found = answer("run", model, write(tmp_path / name, top + "blue\n\n\nblue\n\n"))
+    blank = answer("run", model, write(tmp_path / "blank.json", '[""]'))["y"]
+    assert found == {"y": ["blue", *blank, *blank, "blue"]}
+
+
+@pytest.mark.parametrize("name", ["x.txt", "x.jsonl", "x.csv"])
+def test_says_which_line_a_row_of_numbers_is_from_after_a_gap(tmp_path, name):
+    row = {"x.txt": "1 0 2", "x.jsonl": "[1, 0, 2]", "x.csv": "1,0,2"}[name]
+    done = call("run", SUM, write(tmp_path / name, f"{row}\n\n{row}\n"))
+    assert "line 2 holds no row, so row 2 is from line 3" in done.stderr
 
 
 def test_later_files_follow_the_first_ones_order_of_columns(tmp_path):
@@ -120,11 +170,24 @@ def test_a_model_of_one_row_carries_its_state_through_the_file(tmp_path):
     assert answer("run", API / "total.h5", rows) == {"y": [[1], [3], [7]]}
 
 
-@pytest.mark.parametrize(("flags", "ids"), [([], [0, 0, 2, 1]), (["--padding=post"], [2, 1, 0, 0])])
+@pytest.mark.parametrize(("flags", "ids"), [(["--padding=pre"], [0, 0, 2, 1]), (["--padding=post"], [2, 1, 0, 0])])
 def test_pads_tokenized_text_to_the_models_length(tmp_path, flags, ids):
     model, text = API / "text.keras", write(tmp_path / "x.txt", "Blue and RED!\n")
     expected = answer("run", model, write(tmp_path / "x.json", json.dumps([ids])))
     assert answer("run", model, text, "--tokenizer", API / "tokenizer.json", *flags) == expected
+
+
+def test_asks_for_the_side_only_if_the_answer_depends_on_it(tmp_path):
+    def run(text, *flags, status=0):
+        lines = write(tmp_path / "x.txt", text)
+        tokenizer = f"--tokenizer={API}/tokenizer.json"
+        return call("run", API / "text.keras", lines, tokenizer, *flags, status=status).stderr
+
+    assert "--padding pre or --padding post" in run("blue red\n", status=2)
+    assert "--truncating pre or" in run("blue red red red red\n", "--padding=pre", status=2)
+    assert run("blue red blue red\nred red red red red\n") == ""
+    masked = ["language.h5", "sentences.txt", "--tokenizer=bytes", "--maxlen=200"]
+    assert answer("run", *masked, cwd=ROOT / "examples/language")
 
 
 def test_the_demo_tells_languages_apart():

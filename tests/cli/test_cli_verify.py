@@ -74,9 +74,48 @@ def test_checks_against_saved_outputs(tmp_path, error, status):
     arguments = ["verify", API / "mlp.keras", "x.npy", "--expected=y.npy", "--rows=4"]
     text = call(*arguments, cwd=tmp_path, status=status).stdout
     assert ("at (5, 1)" if status else "agrees with y.npy on 6 rows") in text
+    assert ("The input that fails is x.npy: row 6." in text) == bool(status)
 
 
 @pytest.mark.skipif(not TENSORFLOW, reason="needs VIVACE_TENSORFLOW_PYTHON")
 @pytest.mark.parametrize("model", ["api/tabular.keras", "tflite/dense.tflite"])
 def test_agrees_with_tensorflow(model):
     assert answer("verify", FIXTURES / model, "--python", TENSORFLOW)["agrees"]
+
+
+def verify_changed(folder, name, change):
+    model, rng = vivace.load(FIXTURES / "tflite" / name), np.random.default_rng(0)
+    inputs = {
+        spec.name: (rng.random([size or 1 for size in spec.shape]) * top).astype(spec.dtype)
+        for spec in model.inputs
+        for top in [1 if np.dtype(spec.dtype).kind == "f" else 127]
+    }
+    outputs = model.run(inputs)
+    change(model, outputs)
+    np.savez(folder / "x.npz", **inputs)
+    np.savez(folder / "y.npz", **outputs)
+    arguments = ["verify", FIXTURES / "tflite" / name, "x.npz", "--expected=y.npz"]
+    return answer(*arguments, cwd=folder, status=None)
+
+
+@pytest.mark.parametrize(("steps", "agrees"), [(2, True), (60, False)])
+def test_judges_a_quantized_model_by_its_steps(tmp_path, steps, agrees):
+    def change(model, outputs):
+        values = outputs[model.outputs[0].name].reshape(-1)
+        values[0] += -steps if values[0] > 0 else steps
+
+    assert verify_changed(tmp_path, "int8.tflite", change)["agrees"] == agrees
+
+
+@pytest.mark.parametrize("moved", [0, 0.1])
+def test_matches_detections_as_sets(tmp_path, moved):
+    def change(model, outputs):
+        raw = {role: outputs[name][0] for role, name in model.detector_outputs.items()}
+        assert raw["count"] > 1
+        raw["boxes"][0] += moved
+        for role in ("boxes", "classes", "scores"):
+            raw[role][:2] = raw[role][1::-1].copy()
+
+    (found,) = verify_changed(tmp_path, "detector.tflite", change)["outputs"]
+    assert (found["name"], found["agrees"]) == ("detections", not moved)
+    assert ("x.npz" in found["input"]) == bool(moved)

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/fail.h"
-#include "formats/csv.h"
+#include "input/csv_layout.h"
 #include "input/elements.h"
 #include "input/reader.h"
 #include "subject.h"
@@ -16,25 +16,7 @@
 namespace vivace::cli {
 namespace {
 
-using Cells = std::vector<std::string>;
 using Columns = std::vector<size_t>;
-
-bool IsList(std::string_view cell) { return StripWhitespace(cell).starts_with('['); }
-
-bool IsData(std::string cell) {
-  std::replace(cell.begin(), cell.end(), ',', '.');
-  const std::string word = Lowercase(StripWhitespace(cell));
-  return ParseNumber<double>(cell) || IsList(cell) || word == "true" || word == "false";
-}
-
-// Whether the cells are 0, 1, 2 and so on, which is also how pandas names unnamed columns.
-bool CountsUp(std::span<const std::string> cells) {
-  if (cells[0].empty()) cells = cells.subspan(1);
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (cells[i] != std::to_string(i)) return false;
-  }
-  return cells.size() > 1;
-}
 
 // Whether the names are like f2, f0, f1.
 bool AreNumberedOutOfOrder(const Cells& names) {
@@ -52,68 +34,110 @@ bool AreNumberedOutOfOrder(const Cells& names) {
 
 class CsvRows final : public Reader {
  public:
-  explicit CsvRows(const InputFile& file) : file_(file), csv_(file.path, file.options.skip_lines) {
-    pending_ = csv_.Next(cells_);
+  explicit CsvRows(const InputFile& file)
+      : file_(file),
+        csv_(file.path, file.options.skip_lines),
+        style_(file.options.decimal_comma),
+        takes_text_(TakesAnyText(file)) {
+    const CsvLayout layout = FindLayout(csv_, file);
+    const std::vector<CsvRecord> top = csv_.Preview(layout.delimiter);
+    csv_.Start(layout.delimiter, layout.line);
+    do {
+      pending_ = csv_.Next(record_);
+    } while (pending_ && record_.blank);
     if (!pending_) return;
-    width_ = cells_.size();
-    if (file.options.header ? *file.options.header : LooksLikeHeader()) {
-      for (const std::string& cell : cells_) header_.emplace_back(StripWhitespace(cell));
+    line_ = record_.line;
+    width_ = record_.cells.size();
+    if (layout.has_header) {
+      header_ = NamesIn(record_);
       pending_ = false;
     }
     for (size_t i = 0; i < file.specs.size(); ++i) columns_.push_back(ColumnsOf(i));
+    for (const CsvRecord& record : top) {
+      if (record.line < line_ + (layout.has_header ? 1 : 0)) continue;
+      ForEachCell(record, [&](const std::string& cell, bool is_text) {
+        if (!is_text) style_.Observe(cell);
+      });
+    }
   }
 
   bool Next(std::span<Tensor> examples) override {
-    if (!std::exchange(pending_, false) && !csv_.Next(cells_)) return false;
-    while (cells_.size() > width_ && cells_.back().empty()) cells_.pop_back();
-    if (cells_.size() + 1 == width_ && !header_.empty() && header_.back().empty()) {
-      cells_.emplace_back();
+    if (!pending_ && !FindRow()) return false;
+    started_ = true;
+    // In a column of texts a blank line is an empty one, if more follow.
+    line_ = record_.line - blanks_;
+    pending_ = line_ < record_.line;
+    blanks_ = pending_ ? blanks_ - 1 : 0;
+    gaps_.Row(file_.path, line_);
+    if (pending_) {
+      for (size_t i = 0; i < examples.size(); ++i) examples[i] = Example(i, {""});
+      return true;
     }
-    if (cells_.size() != width_) {
+
+    Cells& cells = record_.cells;
+    while (cells.size() > width_ && cells.back().empty()) cells.pop_back();
+    if (cells.size() + 1 == width_ && !header_.empty() && header_.back().empty()) {
+      cells.emplace_back();
+    }
+    if (cells.size() != width_) {
       Fail<InputError>(
           "{} has {}, but the first line has {}. If that is a title, pass --skip-lines.", place(),
-          Count(std::ssize(cells_), "column"), width_);
+          Count(std::ssize(cells), "column"), width_);
     }
-    for (size_t i = 0; i < examples.size(); ++i) examples[i] = Example(file_.specs[i], columns_[i]);
+    for (size_t i = 0; i < examples.size(); ++i) examples[i] = Example(i, cells);
     return true;
   }
-  std::string place() const override { return fmt::format("line {}", csv_.line_number()); }
+  std::string place() const override { return fmt::format("line {}", line_); }
   double progress() const override { return csv_.progress(); }
 
  private:
-  bool LooksLikeHeader() const {
-    if (!file_.options.columns.empty() || file_.specs.size() > 1) return true;
-    const TensorSpec& spec = file_.specs[0];
-    if (spec.dtype == DType::kString || file_.encoder.TakesText(spec)) {
-      if (Find(cells_, spec.name)) return true;
-    } else if (!CountsUp(cells_)) {
-      return std::none_of(cells_.begin(), cells_.end(), IsData) || Find(cells_, spec.name);
+  bool FindRow() {
+    while (csv_.Next(record_)) {
+      if (record_.blank && takes_text_ && width_ == 1) {
+        ++blanks_;
+      } else if (record_.blank || (!takes_text_ && IsComment(record_, width_))) {
+        gaps_.Skip(record_.line);
+      } else if (!std::exchange(started_, true) && IsSecondHeader()) {
+        Warn(fmt::format("{}: line {} is taken for a second row of the header", file_.path,
+                         record_.line));
+      } else {
+        return true;
+      }
     }
-    Fail<InputError>("{} could be a header or a row. Pass --header or --no-header, or --columns.",
-                     place());
+    return false;
   }
 
-  // An exact match comes before one in another case.
-  std::optional<size_t> Find(const Cells& names, const std::string& name) const {
-    for (const bool exact : {true, false}) {
-      const auto matches = [&](const std::string& cell) {
-        return exact ? cell == name : Lowercase(StripWhitespace(cell)) == Lowercase(name);
-      };
-      const auto found = std::find_if(names.begin(), names.end(), matches);
-      if (found == names.end()) continue;
-      if (std::any_of(found + 1, names.end(), matches)) {
-        Fail<InputError>("{} has two columns named {}", place(), Quote(name));
+  // The cells that some input takes.
+  void ForEachCell(const CsvRecord& record, FunctionRef<void(const std::string&, bool)> use) const {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const bool is_text = IsText(file_, file_.specs[i]);
+      for (const size_t column : columns_[i]) {
+        if (column < record.cells.size()) use(record.cells[column], is_text);
       }
-      return found - names.begin();
     }
-    return std::nullopt;
+  }
+
+  // Such as a row of units. One word alone is more likely a bad value.
+  bool IsSecondHeader() const {
+    Cells words;
+    bool has_text = false;
+    ForEachCell(record_, [&](const std::string& cell, bool is_text) {
+      if (!is_text) words.push_back(cell);
+      has_text |= is_text && !cell.empty();
+    });
+    return !has_text && words.size() > 1 && AreHeadings(words);
+  }
+
+  std::optional<size_t> Find(const std::string& name) const {
+    const std::vector<size_t> found = ColumnsNamed(header_, name);
+    if (found.size() > 1) Fail<InputError>("{} has two columns named {}", place(), Quote(name));
+    return found.empty() ? std::nullopt : std::optional(found[0]);
   }
 
   size_t Named(const std::string& name) const {
-    if (const auto found = Find(header_, name)) return *found;
+    if (const auto found = Find(name)) return *found;
     Fail<InputError>(
-        "{} has no column {}, only {}. Name the inputs' columns with --columns, or pass "
-        "--skip-lines if the header is further down.",
+        "{} has no column {}, only {}. Name the inputs' columns with --columns.",
         place(), Quote(name), Quote(Join(header_)));
   }
 
@@ -134,8 +158,8 @@ class CsvRows final : public Reader {
     if (header_.empty() && !alone && width_ == file_.specs.size()) return {input};
 
     const std::string& name = file_.specs[input].name;
-    if (const auto found = Find(header_, name)) return {*found};
-    while (const auto found = Find(header_, fmt::format("{}_{}", name, columns.size()))) {
+    if (const auto found = Find(name)) return {*found};
+    while (const auto found = Find(fmt::format("{}_{}", name, columns.size()))) {
       columns.push_back(*found);
     }
     if (!columns.empty()) return columns;
@@ -147,7 +171,7 @@ class CsvRows final : public Reader {
     Columns columns(width_);
     std::iota(columns.begin(), columns.end(), 0);
     std::erase_if(columns, [&](size_t i) {
-      return header_.empty() ? i + 1 == width_ && cells_[i].empty() : header_[i].empty();
+      return header_.empty() ? i + 1 == width_ && record_.cells[i].empty() : header_[i].empty();
     });
     try {
       if (columns.size() > 1) {
@@ -175,17 +199,19 @@ class CsvRows final : public Reader {
         file_.path, Quote(Join(names))));
   }
 
-  Tensor Example(const TensorSpec& spec, const Columns& columns) const {
+  Tensor Example(size_t input, const Cells& cells) {
+    const TensorSpec& spec = file_.specs[input];
+    const Columns& columns = columns_[input];
     size_t current = 0;
     try {
       if (columns.size() == 1) {
-        const std::string& cell = cells_[current = columns[0]];
+        const std::string& cell = cells[current = columns[0]];
         if (file_.encoder.TakesText(spec)) return file_.encoder.Encode(spec, cell);
         if (IsList(cell)) return TensorOfJson(Json::Parse(cell), spec.dtype);
       }
       Elements elements(spec.dtype);
       for (const size_t column : columns) {
-        elements.AddText(cells_[current = column], file_.options.decimal_comma);
+        elements.AddText(cells[current = column], style_);
       }
       return elements.Finish({std::ssize(columns)});
     } catch (const Error&) {
@@ -196,10 +222,16 @@ class CsvRows final : public Reader {
 
   InputFile file_;
   CsvReader csv_;
+  NumberStyle style_;
+  bool takes_text_;
+  GapWarning gaps_;
   Cells header_;
-  Cells cells_;
   size_t width_ = 0;
-  bool pending_ = false;          // Whether `cells_` is a row that has not been given out.
+  CsvRecord record_;
+  int64_t line_ = 0;     // Of the last row given out.
+  int64_t blanks_ = 0;   // Empty texts that are still to come before `record_`.
+  bool pending_ = false;  // Whether `record_` is a row that has not been given out.
+  bool started_ = false;
   std::vector<Columns> columns_;  // For each input.
 };
 

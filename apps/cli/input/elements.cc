@@ -43,28 +43,19 @@ std::optional<Shape> Folded(Shape declared, int64_t count) {
 
 }  // namespace
 
-void Elements::AddText(std::string_view text, bool decimal_comma) {
+void Elements::AddText(std::string_view text, NumberStyle& style) {
   if (dtype_ == DType::kString) {
     CheckUtf8(text);
     strings_.emplace_back(text);
     return;
   }
-  std::string number(StripWhitespace(text));
+  const std::string number = style.Plain(text);
   if (number.empty()) Fail<InputError>("the value is missing");
-  if (decimal_comma) {
-    if (number.find('.') != std::string::npos) {
-      Fail<InputError>("{} has a point, but --decimal-comma is given", Quote(text));
-    }
-    std::replace(number.begin(), number.end(), ',', '.');
-  }
   if (const auto whole = ParseNumber<int64_t>(number)) return AddWhole(*whole);
   if (const auto real = ParseNumber<double>(number)) return AddReal(*real);
   const std::string word = Lowercase(number);
   if (word == "true" || word == "false") return AddWhole(word == "true" ? 1 : 0);
-  Fail<InputError>("{} is not a number{}", Quote(text),
-                   number.find(',') == std::string::npos
-                       ? ""
-                       : ". For decimal commas pass --decimal-comma; remove thousands separators.");
+  Fail<InputError>("{} is not a number", Quote(text));
 }
 
 void Elements::AddJson(const Json& value) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "formats/json.h"
+#include "input/number_style.h"
 #include "vivace/signature.h"
 #include "vivace/tensor.h"
 
@@ -16,7 +17,7 @@ class Elements {
  public:
   explicit Elements(DType dtype) : dtype_(dtype) {}
 
-  void AddText(std::string_view text, bool decimal_comma = false);
+  void AddText(std::string_view text, NumberStyle& style);
   void AddJson(const Json& value);
 
   // `shape` has as many elements as were added.

@@ -19,6 +19,7 @@ constexpr std::pair<std::string_view, decltype(&OpenNpy)> kReaders[] = {
     {"jsonl", OpenJsonLines}, {"ndjson", OpenJsonLines}, {"csv", OpenCsv},
     {"tsv", OpenCsv},         {"txt", OpenText},         {"jpg", OpenPicture},
     {"jpeg", OpenPicture},    {"png", OpenPicture},      {"bmp", OpenPicture},
+{"gif", OpenPicture}, {"webp", OpenPicture},
 };
 
 // Whether a file names the inputs that it holds. Several such files follow each other, where others
@@ -143,7 +144,7 @@ void Feed::AssignFiles(bool needs_names) {
   }
 }
 
-void Feed::Open(Source& source) const {
+void Feed::Open(Source& source) {
   const std::string& path = source.paths[source.current];
   const std::string format = options_.format.empty() ? ExtensionOf(path) : options_.format;
   for (const auto& [extension, open] : kReaders) {
@@ -157,7 +158,7 @@ void Feed::Open(Source& source) const {
                   path));
 }
 
-bool Feed::ReadExamples(Source& source, Row& row) const {
+bool Feed::ReadExamples(Source& source, Row& row) {
   std::vector<Tensor> examples(source.inputs.size());
   for (; source.current < source.paths.size(); ++source.current, source.reader.reset()) {
     std::string place = source.paths[source.current];
@@ -186,6 +187,7 @@ std::optional<Row> Feed::NextRow() {
   for (Source& source : sources_) {
     if (!ReadExamples(source, row)) ended = &source;
   }
+  row.guesses = encoder_.TakeGuesses();
   if (ended == nullptr) return row;
   if (row.place.empty()) return std::nullopt;
   Fail<InputError>("{} has no row to go with {}", ended->paths.back(), row.place);

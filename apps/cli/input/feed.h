@@ -16,6 +16,7 @@ struct Row {
   std::vector<Tensor> examples;
   std::string place;  // Its file and line, for errors.
   std::string caption;
+  std::vector<Guess> guesses;
 };
 
 // The tensors of one call.
@@ -50,8 +51,8 @@ class Feed {
   };
 
   void AssignFiles(bool needs_names);
-  void Open(Source& source) const;
-  bool ReadExamples(Source& source, Row& row) const;
+  void Open(Source& source);
+  bool ReadExamples(Source& source, Row& row);
   std::optional<Row> NextRow();
   std::optional<Batch> ReadWhole();
 

@@ -123,9 +123,11 @@ class JsonLinesReader final : public Reader {
   explicit JsonLinesReader(const InputFile& file) : file_(file), lines_(file.path) {}
 
   bool Next(std::span<Tensor> examples) override {
-    do {
+    for (;; gaps_.Skip(lines_.line_number())) {
       if (!lines_.Next(line_)) return false;
-    } while (lines_.line_number() <= file_.options.skip_lines || StripWhitespace(line_).empty());
+      if (lines_.line_number() > file_.options.skip_lines && !StripWhitespace(line_).empty()) break;
+    }
+    gaps_.Row(file_.path, lines_.line_number());
     const Json row = Json::Parse(line_, lines_.line_number());
     try {
       for (size_t i = 0; i < examples.size(); ++i) {
@@ -142,6 +144,7 @@ class JsonLinesReader final : public Reader {
  private:
   InputFile file_;
   LineReader lines_;
+  GapWarning gaps_;
   std::string line_;
 };
 

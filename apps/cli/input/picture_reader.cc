@@ -1,4 +1,4 @@
-// A picture is one example, resized as tf.image.resize does it.
+// A picture is one example, as Keras's load_img gives it, but upright.
 
 #include <algorithm>
 #include <cmath>
@@ -6,25 +6,12 @@
 #include "base/blob.h"
 #include "base/convert.h"
 #include "base/fail.h"
-#include "image/decode.h"
-#include "image/resample.h"
+#include "image/photo.h"
 #include "input/reader.h"
 #include "subject.h"
 
 namespace vivace::cli {
 namespace {
-
-Tensor ResizeAxis(const Tensor& picture, int axis, int64_t size) {
-  if (size == kAnySize || size == picture.dim(axis)) return picture;
-  Shape shape = picture.shape();
-  shape[axis] = size;
-  const Resampler resampler({}, picture.dim(axis), size);
-  Tensor resized = Tensor::Uninitialized(DType::kFloat32, shape);
-  std::vector<Tap> room(size * resampler.most_taps());
-  resampler.Run(picture.data<float>(), ElementCount(shape.Sub(0, axis)),
-                ElementCount(shape.From(axis + 1)), resized.data<float>(), room.data());
-  return resized;
-}
 
 Tensor ChannelsFirst(const Tensor& picture) {
   const int64_t channels = picture.dim(2);
@@ -37,8 +24,8 @@ Tensor ChannelsFirst(const Tensor& picture) {
   return planes;
 }
 
-// Turns samples from 0 to 255 into what the input takes.
-void Rescale(std::span<float> samples, const TensorSpec& spec, const std::string& range) {
+// Turns samples from 0 to `full` into what the input takes.
+void Rescale(std::span<float> samples, float full, const TensorSpec& spec, const std::string& range) {
   if (range.empty() && IsFloat(spec.dtype)) {
     throw UsageError(
         "the model takes floats, and does not say what range it was trained on. Pass "
@@ -52,7 +39,7 @@ void Rescale(std::span<float> samples, const TensorSpec& spec, const std::string
     white = range.ends_with("255") ? 255 : 1;
   }
   for (float& sample : samples) {
-    sample = black + sample * (white - black) / 255;
+    sample = black + sample * (white - black) / full;
     if (const auto& given = spec.quantization; given && !range.empty()) {
       sample = sample / given->scales[0] + static_cast<float>(given->zero_points[0]);
     }
@@ -72,12 +59,13 @@ Tensor ExampleOf(const std::string& bytes, const TensorSpec& spec, const InputOp
     Fail<InputError>("input {} takes {}, which is not a picture", Quote(spec.name),
                      DescribeShape(spec.shape));
   }
-  Tensor picture;
-  DecodePicture(bytes, {.channels = static_cast<int>(wanted[3])}, [&](const Shape& shape) {
-    return (picture = Tensor::Uninitialized(DType::kUInt8, shape)).bytes();
-  });
-  picture = ResizeAxis(ResizeAxis(Converted(picture, DType::kFloat32), 0, wanted[1]), 1, wanted[2]);
-  Rescale(picture.values<float>(), spec, options.pixels);
+  Photo photo = ReadPhoto(bytes, static_cast<int>(wanted[3]));
+  const Shape shape = {wanted[1] == kAnySize ? photo.height : wanted[1],
+                       wanted[2] == kAnySize ? photo.width : wanted[2], wanted[3]};
+  photo = Resized(std::move(photo), shape[0], shape[1], options.interpolation);
+  Tensor picture = Tensor::Uninitialized(DType::kFloat32, shape);
+  std::ranges::copy(photo.samples, picture.data<float>());
+  Rescale(picture.values<float>(), static_cast<float>(photo.white), spec, options.pixels);
   return Converted(planar ? ChannelsFirst(picture) : picture, spec.dtype);
 }
 

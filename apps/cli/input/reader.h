@@ -9,6 +9,7 @@
 #include "input/text_encoder.h"
 #include "options.h"
 #include "subject.h"
+#include "terminal.h"
 
 namespace vivace::cli {
 
@@ -29,12 +30,31 @@ class Reader {
   virtual double progress() const = 0;                // From 0 to 1.
 };
 
+// Tells the user of the first row that comes after a line with none: from there on, the output's rows
+// are not in step with the file's lines.
+class GapWarning {
+ public:
+  void Skip(int64_t line) {
+    if (gap_ == 0 && rows_ > 0) gap_ = line;
+  }
+  void Row(const std::string& path, int64_t line) {
+    ++rows_;
+    if (gap_ <= 0) return;
+    Warn(fmt::format("{}: line {} holds no row, so row {} is from line {}", path, gap_, rows_, line));
+    gap_ = -1;
+  }
+
+ private:
+  int64_t rows_ = 0;
+  int64_t gap_ = 0;  // Negative once told.
+};
+
 // All that it refers to outlives the reader.
 struct InputFile {
   const std::string& path;
   std::span<const TensorSpec> specs;
   const InputOptions& options;
-  const TextEncoder& encoder;
+  TextEncoder& encoder;
   // The header of the first of several CSV files, if it gave the order of an input's features.
   std::vector<std::string>& features;
 

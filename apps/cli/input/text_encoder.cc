@@ -1,5 +1,7 @@
 #include "input/text_encoder.h"
 
+#include <algorithm>
+
 #include "input/elements.h"
 #include "wording.h"
 
@@ -17,7 +19,7 @@ bool TextEncoder::TakesText(const TensorSpec& spec) const {
                                       : !options_.tokenizer.empty() && !single;
 }
 
-Tensor TextEncoder::Encode(const TensorSpec& spec, std::string_view text) const {
+Tensor TextEncoder::Encode(const TensorSpec& spec, std::string_view text) {
   CheckUtf8(text);
   const std::string cased = options_.lowercase ? Lowercase(text) : std::string(text);
   if (spec.dtype == DType::kString) return Tensor::OfStrings({}, {&cased, 1});
@@ -28,12 +30,19 @@ Tensor TextEncoder::Encode(const TensorSpec& spec, std::string_view text) const 
   } else {
     for (const char byte : cased) ids.push_back(static_cast<uint8_t>(byte));
   }
-  Padding padding = options_.padding;
-  if (!padding.maxlen && spec.shape && (*spec.shape)[1] != kAnySize) {
-    padding.maxlen = (*spec.shape)[1];
+  const bool fixed = spec.shape && (*spec.shape)[1] != kAnySize;
+  // No model takes a sequence of no steps, so a text of no known words is one step of padding.
+  const int64_t length =
+      options_.maxlen.value_or(fixed ? (*spec.shape)[1] : std::max<int64_t>(std::ssize(ids), 1));
+  const auto fitted = [&](Padding::End end) {
+    return PadSequences({&ids, 1}, {length, end, end}).Reshaped({length});
+  };
+  const bool cuts = std::ssize(ids) > length;
+  const std::optional<Padding::End> end = cuts ? options_.truncating : options_.padding;
+  if (!end && !ids.empty() && std::ssize(ids) != length) {
+    guesses_.push_back({spec.name, cuts ? "--truncating" : "--padding", fitted(Padding::kPost)});
   }
-  const Tensor padded = PadSequences({&ids, 1}, padding);
-  return padded.Reshaped({padded.size()});
+  return fitted(end.value_or(Padding::kPre));
 }
 
 }  // namespace vivace::cli

@@ -1,4 +1,4 @@
-// A text on each line. For a model that takes numbers: those, with white space between.
+// A text on each line, blank ones too. For a model that takes numbers: those, with white space between.
 
 #include "base/fail.h"
 #include "base/streams.h"
@@ -13,12 +13,22 @@ namespace {
 class TextReader final : public Reader {
  public:
   explicit TextReader(const InputFile& file)
-      : file_(file), lines_(file.path), is_text_(file.encoder.TakesText(file.specs[0])) {}
+      : file_(file),
+        lines_(file.path),
+        is_text_(file.encoder.TakesText(file.specs[0])),
+        style_(file.options.decimal_comma),
+        number_(file.options.skip_lines) {}
 
   bool Next(std::span<Tensor> examples) override {
-    do {
-      if (!lines_.Next(line_)) return false;
-    } while (lines_.line_number() <= file_.options.skip_lines || StripWhitespace(line_).empty());
+    // Blank lines count only if a line with something on it follows.
+    while (lines_.line_number() <= number_ || StripWhitespace(ahead_).empty()) {
+      if (!lines_.Next(ahead_)) return false;
+    }
+    if (++number_ < lines_.line_number() && !is_text_) {
+      gaps_.Skip(std::exchange(number_, lines_.line_number()));
+    }
+    gaps_.Row(file_.path, number_);
+    line_ = number_ == lines_.line_number() ? ahead_ : "";
     try {
       examples[0] = is_text_ ? file_.encoder.Encode(file_.specs[0], line_) : Words();
     } catch (const Error&) {
@@ -26,18 +36,18 @@ class TextReader final : public Reader {
     }
     return true;
   }
-  std::string place() const override { return fmt::format("line {}", lines_.line_number()); }
+  std::string place() const override { return fmt::format("line {}", number_); }
   std::string caption() const override { return is_text_ ? line_ : ""; }
   double progress() const override { return lines_.progress(); }
 
  private:
-  Tensor Words() const {
+  Tensor Words() {
     Elements elements(file_.specs[0].dtype);
     int64_t count = 0;
     try {
       ForEachWord(line_, kAsciiWhitespace, [&](std::string_view word) {
         ++count;
-        elements.AddText(word, file_.options.decimal_comma);
+        elements.AddText(word, style_);
       });
     } catch (const InputError& error) {
       Fail<InputError>("column {}: {}\nInput {} takes numbers. For text, pass --tokenizer.", count,
@@ -49,7 +59,11 @@ class TextReader final : public Reader {
   InputFile file_;
   LineReader lines_;
   bool is_text_;
+  NumberStyle style_;
+  GapWarning gaps_;
+  int64_t number_;  // Of `line_`.
   std::string line_;
+  std::string ahead_;  // The last line read from the file.
 };
 
 }  // namespace

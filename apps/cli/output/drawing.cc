@@ -9,7 +9,7 @@
 
 #include "base/blob.h"
 #include "base/fail.h"
-#include "image/decode.h"
+#include "image/photo.h"
 
 namespace vivace::cli {
 namespace {
@@ -22,12 +22,13 @@ constexpr Colour kInk = {0, 0, 0};
 class Canvas {
  public:
   explicit Canvas(const std::string& path) {
-    DecodePicture(Blob::OpenFile(path).ReadAll(), {.channels = 3}, [&](const Shape& shape) {
-      height_ = static_cast<int>(shape[0]);
-      width_ = static_cast<int>(shape[1]);
-      pixels_.resize(shape[0] * shape[1]);
-      return reinterpret_cast<std::byte*>(pixels_.data());
-    });
+    const Photo photo = ReadPhoto(Blob::OpenFile(path).ReadAll(), 3);
+    height_ = static_cast<int>(photo.height);
+    width_ = static_cast<int>(photo.width);
+    pixels_.resize(photo.height * photo.width);
+    for (size_t i = 0; i < photo.samples.size(); ++i) {
+      pixels_[i / 3][i % 3] = static_cast<uint8_t>(photo.samples[i]);
+    }
     pen_ = 1 + std::max(width_, height_) / 500;
   }
 

@@ -31,13 +31,14 @@ Difference OfStrings(std::string name, const TensorView& actual, const TensorVie
   if (one == ours.end()) return {std::move(name)};
   return {std::move(name), HUGE_VAL, 0,
           fmt::format("at {}: {}, expected {}", Position(one - ours.begin(), actual.shape()),
-                      Quote(*one), Quote(*other))};
+                      Quote(*one), Quote(*other)),
+          actual.rank() > 0 ? Position(one - ours.begin(), actual.shape())[0] : -1};
 }
 
 }  // namespace
 
 Difference FindDifference(std::string name, const TensorView& actual, const TensorView& expected,
-                          bool quantized, const VerifyOptions& options) {
+                          const Tolerance& tolerance) {
   const auto both = [&](DType dtype) {
     return (actual.dtype() == dtype) == (expected.dtype() == dtype);
   };
@@ -61,15 +62,14 @@ Difference FindDifference(std::string name, const TensorView& actual, const Tens
     difference.largest = std::max(difference.largest, gap);
   }
   if (worst >= 0) {
+    const Shape position = Position(worst / (std::ssize(ours) / actual.size()), actual.shape());
     difference.where =
-        fmt::format("at {}: {:.7g}, expected {:.7g}",
-                    Position(worst / (std::ssize(ours) / actual.size()), actual.shape()),
-                    ours[worst], theirs[worst]);
+        fmt::format("at {}: {:.7g}, expected {:.7g}", position, ours[worst], theirs[worst]);
+    if (!position.empty()) difference.row = position[0];
   }
   const bool exact = IsInteger(actual.dtype()) || actual.dtype() == DType::kBool;
-  difference.allowed = quantized ? options.steps
-                       : exact   ? 0
-                                 : options.absolute + options.relative * magnitude;
+  difference.allowed =
+      std::max(tolerance.rounding, exact ? 0 : tolerance.absolute + tolerance.relative * magnitude);
   return difference;
 }
 

@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "options.h"
 #include "vivace/tensor.h"
 
 namespace vivace::cli {
@@ -13,12 +12,20 @@ struct Difference {
   double largest = 0;  // Infinite if the shapes, strings, or places of NaNs differ.
   double allowed = 0;
   std::string where;  // Such as "at (3, 0): 0.5, expected 0.75". Empty if they are the same.
+  int64_t row = -1;   // The place on axis 0 of that, if it has one.
+  std::string input;  // Where that row came from.
 
   bool agrees() const { return largest <= allowed; }
 };
 
-// Floats may differ by the options' tolerances, quantized numbers by their steps, and all else not.
+// Of one tensor. Whole numbers and strings may differ only by `rounding`.
+struct Tolerance {
+  double relative = 0;  // A share of the largest value that is expected.
+  double absolute = 0;
+  double rounding = 0;  // What the model's quantization accounts for.
+};
+
 Difference FindDifference(std::string name, const TensorView& actual, const TensorView& expected,
-                          bool quantized, const VerifyOptions& options);
+                          const Tolerance& tolerance);
 
 }  // namespace vivace::cli
