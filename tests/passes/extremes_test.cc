@@ -31,7 +31,7 @@ void Check(const Shape& shape, const std::function<Value(Module&, Value)>& build
   SCOPED_TRACE(twins.Steps() + " on " + ToString(shape));
   std::mt19937 random(1);
   for (const float extreme : {kInf, -kInf, kNan, huge, -huge}) {
-    for (const int64_t place : {int64_t{0}, int64_t{random() >> 1}, ElementCount(shape) - 1}) {
+    for (const int64_t place : {int64_t{0}, static_cast<int64_t>(random() >> 1), ElementCount(shape) - 1}) {
       SCOPED_TRACE(extreme);
       const Tensor x = Random(shape);
       x.data<float>()[place % x.size()] = extreme;

@@ -3,9 +3,12 @@
 #include <latch>
 #include <thread>
 
+#include <gtest/gtest.h>
+
 #include "base/convert.h"
 #include "base/limits.h"
 #include "ops/array/sequence.h"
+#include "ops/array/shape.h"
 #include "ops/control/control.h"
 #include "ops/control/effects.h"
 #include "ops/math/binary.h"
@@ -37,12 +40,12 @@ Lender Summing(Kind kind) {
     if (kind == kStateful) {
       module.variables.push_back({"calls", Tensor::Scalar<int64_t>(0)});
       WriteVariable(0, module.variables[0], ReadVariable(0, module.variables[0]) + 1);
-      return Values{sum(empty.size(0)), ReadVariable(0, module.variables[0])};
+      return Values{sum(SizeOf(empty, 0)), ReadVariable(0, module.variables[0])};
     }
-    if (kind == kPlanned) return Values{sum(empty.size(0))};
+    if (kind == kPlanned) return Values{sum(SizeOf(empty, 0))};
     const auto again = [](const Values& x) { return Greater(x[1], Int(0)); };
     const auto body = [&](const Values& x) { return Values{sum(x[1]), x[1] * 0}; };
-    return Values{While({Int(0), empty.size(0)}, again, body)[0]};
+    return Values{While({Int(0), SizeOf(empty, 0)}, again, body)[0]};
   };
   return Lender(build);
 }

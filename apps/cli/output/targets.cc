@@ -21,7 +21,7 @@ bool AreTheSame(const fs::path& a, const fs::path& b) {
 // Whether an existing file is a model or a part of one, whatever the command reads.
 bool IsOfAModel(const fs::path& path) {
   const std::set<std::string> kinds = {"keras", "h5", "hdf5", "tflite", "pb", "pbtxt", "vivace"};
-  if (kinds.contains(ExtensionOf(path))) return true;
+  if (kinds.contains(ExtensionOf(path.string()))) return true;
   const fs::path folder = path.parent_path();
   if (folder.filename() == "variables" || folder.filename() == "assets") {
     return IsFile(folder.parent_path() / "saved_model.pb");
