@@ -5,6 +5,7 @@
 #include "base/convert.h"
 #include "eval/constants.h"
 #include "graph/builder.h"
+#include "ops/array/checks.h"
 #include "ops/array/layout.h"
 #include "ops/array/shape.h"
 #include "ops/nn/convolution.h"
@@ -13,7 +14,7 @@ namespace vivace {
 
 std::optional<double> UniformValue(Value value) {
   while (value && (value.node().As<BroadcastToOp>() || value.node().As<TileOp>() ||
-                   value.node().op->traits().is_view)) {
+                   IsPlainView(value.node()))) {
     value = value.node().input(0);
   }
   const Tensor* literal = value ? value.literal() : nullptr;
@@ -27,6 +28,8 @@ std::optional<double> UniformValue(Value value) {
   }
   return ToDoubles({literal->dtype(), {}, bytes})[0];
 }
+
+bool IsPlainView(const Node& node) { return node.op->traits().is_view && !IsCheck(node); }
 
 Value BehindViews(Value value) {
   while (value.node().op->traits().is_view) value = value.node().input(0);

@@ -12,6 +12,9 @@ namespace vivace {
 // The number, if `value` is a literal (or one broadcast) whose elements are all that number.
 std::optional<double> UniformValue(Value value);
 
+// Whether `node` only changes a shape, and is not there for a check.
+bool IsPlainView(const Node& node);
+
 // The same elements, before any ops that only change their shape.
 Value BehindViews(Value value);
 

@@ -16,7 +16,7 @@ bool MovesNothing(const Node& node) {
   if (const auto* slice = node.As<SliceOp>()) {
     return slice->steps == Shape::Filled(slice->steps.size(), 1);
   }
-  return node.op->traits().is_view || node.As<BroadcastToOp>() || node.As<TileOp>() ||
+  return IsPlainView(node) || node.As<BroadcastToOp>() || node.As<TileOp>() ||
          node.As<PadOp>();
 }
 
@@ -46,7 +46,7 @@ bool DropIdentity(Node& node, Rewriter& rewriter) {
 }
 
 bool MergeViews(Node& node, Rewriter& rewriter) {
-  if (!node.op->traits().is_view || !node.input(0).node().op->traits().is_view) return false;
+  if (!IsPlainView(node) || !IsPlainView(node.input(0).node())) return false;
   const Value x = node.input(0).node().input(0);
   return SameShape(x, node.output()) && rewriter.Replace(node.output(), x);
 }
@@ -96,7 +96,7 @@ bool DropBroadcast(Node& node, Rewriter& rewriter) {
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const Value spread = node.inputs[i];
     // A view that drops leading axes of size 1 is undone by the broadcast.
-    const bool undone = spread.node().op->traits().is_view && !SameShape(spread, node.output()) &&
+    const bool undone = IsPlainView(spread.node()) && !SameShape(spread, node.output()) &&
                         SameShape(spread.node().input(0), node.output());
     if (undone) {
       Values inputs = node.inputs;

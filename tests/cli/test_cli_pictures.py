@@ -35,7 +35,8 @@ def test_resizes_by_the_method_asked_for(tmp_path, method):
 def test_turns_a_photo_upright(tmp_path, orientation):
     exif = Image.Exif()
     exif[0x112] = orientation
-    Image.fromarray(PIXELS).save(tmp_path / "x.png", exif=exif)
+    stored = Image.fromarray(PIXELS[:4, :8])
+    stored.save(tmp_path / "x.png", exif=exif)
     upright = means(ImageOps.exif_transpose(Image.open(tmp_path / "x.png")))
-    assert not np.allclose(upright, means(Image.fromarray(PIXELS)))
+    assert not np.allclose(upright, means(stored))
     assert_close(answer("run", MODEL, tmp_path / "x.png", "--pixels=0:255")["y"], upright)

@@ -134,8 +134,8 @@ def test_a_signal_stops_a_large_batch():
         ("text", [[1, 2, -21, 3]], '"tokens".*index -21 is out of range'),
         ("tabular", np.zeros((1, 1)), 'takes 2: "age", "city"'),
         ("tabular", [np.zeros((2, 1)), np.zeros(3, int)], "as many rows"),
-        ("tabular", [[[1.0]], [2**32 + 1]], '"city" has the value 4294967297'),
-        ("tabular", [[[1.0]], [np.nan]], '"city" has the value nan'),
+        ("tabular", [[[1.0]], [2**32 + 1]], 'index 4294967297 of input "city"'),
+        ("tabular", [[[1.0]], [np.nan]], 'index nan of input "city"'),
     ],
 )
 def test_an_input_that_does_not_fit_is_named(name, x, message):

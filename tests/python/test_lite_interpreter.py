@@ -248,7 +248,7 @@ def test_an_unknown_custom_op_fails_the_allocation(load):
 def test_an_interpreter_with_custom_ops_runs_a_model(lite):
     interpreter = lite.InterpreterWithCustomOps([], model_path=str(FOLDER / "dense.tflite"))
     interpreter.allocate_tensors()
-    assert call(interpreter, ROW, np.float32(1))[0].tolist() == [[9.5, 1]]
+    assert call(interpreter, ROW, np.float32(1))[0].tolist() == [[10.5, 2]]
     assert interpreter._get_op_details(0)["index"] == 0
     with pytest.raises((ValueError, OSError)):
         lite.Delegate("libabsent.so")

@@ -60,6 +60,10 @@ struct ProvidedOp : ViewOp {
 
 }  // namespace
 
+bool IsCheck(const Node& node) {
+  return node.As<SameShapeOp>() || node.As<SameSizeOp>() || node.As<ProvidedOp>();
+}
+
 Value WithSameShape(Value x, Value other) {
   if (x == other || (x.ranked() && other.ranked() && x.dims() == other.dims())) return x;
   if (const std::optional<Shape> shape = other.shape()) return EnsureShape(x, *shape);

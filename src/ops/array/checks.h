@@ -17,4 +17,7 @@ Value WithSameSize(Value x, int axis, Value other, int other_axis);
 // That a bool scalar, which follows from shapes, is true.
 Value Provided(Value x, Value condition, std::string message);
 
+// Whether a node is one of these, which a pass may not drop as it drops other views.
+bool IsCheck(const Node& node);
+
 }  // namespace vivace
