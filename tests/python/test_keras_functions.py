@@ -30,6 +30,7 @@ def result_of(name, args, keywords):
     def layer(config, weights, inputs):
         named = {key: decode(value, ops.convert_to_tensor) for key, value in keywords.items()}
         result = ops._call(name, tuple(decode(args, ops.convert_to_tensor)), **named)
+        result = ops.cast(0, result) if isinstance(result, str) else result
         parts = result if isinstance(result, (list, tuple)) else [result]
         return [x if isinstance(x, ops.Tensor) else ops.convert_to_tensor(x) for x in parts]
 
@@ -42,8 +43,7 @@ def result_of(name, args, keywords):
 def test_each_argument_is_taken_by_position_and_by_keyword(name):
     for args, keywords, result in CALLS[name]:
         if isinstance(result, str):
-            assert ops._call(name, ()) == result
-            continue
+            result = {"dtype": result, "array": 0}
         expected = decode(result if isinstance(result, list) else [result], lambda x: x)
         for got, want in zip(result_of(name, args, keywords), expected, strict=True):
             strict = isinstance(want, np.ndarray)

@@ -15,7 +15,9 @@ struct Variant {
 constexpr Variant kVariants[] = {
     {"tf.relu tf.elu", "features name"},
     {"tf.round tf.rint", "x name"},
-    {"tf.scalar_mul", "x1 x2|x name"},
+    {"tf.scalar_mul", "x1|scalar x2|x name"},
+    {"tf.add_n", "inputs name"},
+    {"tf.cumsum tf.cumprod", "x axis exclusive reverse name"},
     {"tf.constant", "value dtype shape name verify_shape"},
     {"tf.convert_to_tensor", "value dtype dtype_hint name"},
     {"tf.fill", "dims value name layout"},
@@ -26,7 +28,6 @@ constexpr Variant kVariants[] = {
     {"tf.l2_normalize", "x axis epsilon name dim"},
     {"tf.gather_nd", "params indices batch_dims name bad_indices_policy"},
     {"tf.matrix_transpose", "a name conjugate"},
-    {"K.arange", "start stop step dtype=\"int32\""},
     {"ops.cumsum ops.cumprod", "x axis dtype"},
     {"ops.convert_to_tensor", "x dtype sparse ragged"},
     {"ops.prod", "x axis keepdims dtype"},

@@ -53,6 +53,15 @@ Object RangeFunction(const Call& call) {
   return CastIfAsked(Range(ends[0], ends[1], ends[2]), call[3]);
 }
 
+// Keras 2's backend takes its default of int32 to mean no cast, and a negative count to mean none.
+Object BackendRange(const Call& call) {
+  const Object step = call[2].Or(1);
+  const Values ends = Promoted(call[1].is_none() ? Object::Items{0, call[0], step}
+                                                 : Object::Items{call[0], call[1], step});
+  const Value range = Range(ends[0], call[1].is_none() ? Relu(ends[1]) : ends[1], ends[2]);
+  return call[3] == "int32" ? range : CastIfAsked(range, call[3]);
+}
+
 Object OneHotFunction(const Call& call) {
   const Value indices = Cast(call.value(0), DType::kInt64);
   const Value hot =
@@ -84,6 +93,7 @@ constexpr FunctionKind kFunctions[] = {
     {"tf.fill ops.full", "dims|shape value|fill_value dtype index_type", Full},
     {"ops.full_like", "x fill_value dtype", FullLike},
     {"tf.range arange", "start limit|stop delta|step dtype", RangeFunction},
+    {"K.arange", "start stop step dtype", BackendRange},
     {"tf.one_hot K.one_hot", "indices depth|num_classes on_value off_value axis dtype",
      OneHotFunction},
     {"ops.one_hot", "x num_classes axis dtype",

@@ -94,11 +94,20 @@ Value Norm(Value x, const Object& order, const Shape& axes, bool keep) {
   return Pow(Sum(Pow(Abs(x), Scalar(p, x.dtype())), axes, keep), Scalar(1 / p, x.dtype()));
 }
 
+// With no axis, TensorFlow takes a matrix as one long vector, and keras.ops as a matrix.
+template <bool kFlattens>
 Object NormFunction(const Call& call) {
-  const Shape axes = AxesOrAll(call[2], call.value(0));
-  if (axes.size() > 1 && call[1].is_number())
-    Fail<UnsupportedError>("of a matrix, only the Frobenius norm is computed");
-  return Norm(call.floats(0), call[1], axes, call[3].AsBool());
+  const Value x = call.floats(0);
+  const Shape axes = AxesOrAll(call[2], x);
+  if (axes.size() < 2 || !call[1].is_number() || (kFlattens && call[2].is_none())) {
+    return Norm(x, call[1], axes, call[3].AsBool());
+  }
+  const double p = call[1].AsDouble();
+  if (axes.size() > 2 || (std::abs(p) != 1 && !std::isinf(p))) {
+    Fail<UnsupportedError>("the norm of order {} of a matrix is not computed", p);
+  }
+  const Value sums = Sum(Abs(x), {axes[std::isinf(p) ? 1 : 0]}, true);
+  return Reduce(p > 0 ? kMax : kMin, sums, axes, call[3].AsBool());
 }
 
 Object Normalize(const Call& call) {
@@ -154,7 +163,8 @@ constexpr FunctionKind kFunctions[] = {
     {"tf.count_nonzero",
      "input|input_tensor axis|reduction_indices keepdims|keep_dims dtype=\"int64\"", CountNonzero},
     {"ops.count_nonzero", "x axis keepdims dtype=\"int32\"", CountNonzero},
-    {"norm", "x|tensor ord axis keepdims|keep_dims", NormFunction},
+    {"norm", "x ord axis keepdims", NormFunction<false>},
+    {"tf.norm", "tensor ord axis keepdims|keep_dims", NormFunction<true>},
     {"ops.normalize", "x axis=-1 order=2 epsilon", Normalize},
     {"l2_normalize", "x axis|dim epsilon=1e-12", L2NormalizeFunction},
     {"tf.argmax raw.ArgMax", "input axis|dimension output_type", Position<ArgMax>},
