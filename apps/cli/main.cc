@@ -73,9 +73,10 @@ void AddInputs(CLI::App& command, InputOptions& input, bool made_up) {
       {"nearest", Interpolation::kNearest},   {"box", Interpolation::kBox},
       {"bilinear", Interpolation::kBilinear}, {"hamming", Interpolation::kHamming},
       {"bicubic", Interpolation::kBicubic},   {"lanczos", Interpolation::kLanczos}};
-  command.add_option("INPUT", input.files,
-                     std::string("FILE or NAME=FILE: .npy .npz .json .jsonl .csv .txt, or pictures") +
-                         (made_up ? ". By default, random" : ""));
+  command.add_option(
+      "INPUT", input.files,
+      std::string("FILE or NAME=FILE: .npy .npz .json .jsonl .csv .txt, or pictures") +
+          (made_up ? ". By default, random" : ""));
   command.option_defaults()->group("Input");
   if (made_up) {
     command.add_option("--size", input.size, "The length of open axes in random inputs (32)")
@@ -92,7 +93,8 @@ void AddInputs(CLI::App& command, InputOptions& input, bool made_up) {
   CLI::Option* tokenizer = command.add_option(
       "--tokenizer", input.tokenizer, "A Keras Tokenizer as JSON or pickle, or `bytes` for UTF-8");
   command.add_flag("--lowercase", input.lowercase, "Put text in lower case first");
-  command.add_option("--maxlen", input.maxlen, "The length to pad ids to, if the model does not say")
+  command
+      .add_option("--maxlen", input.maxlen, "The length to pad ids to, if the model does not say")
       ->check(Positive())
       ->needs(tokenizer);
   AddChoice(command, "--padding", input.padding, ends, "Where zeros go: pre or post");
@@ -152,7 +154,8 @@ void AddVerify(CLI::App& app, Arguments& a) {
       ->check(Between(0, 1e30));
   command.add_option("--atol", verify.absolute, "Allowed difference besides that (1e-6)")
       ->check(Between(0, 1e30));
-  command.add_option("--steps", verify.steps, "Allowed steps of a quantized output, besides noise (2)")
+  command
+      .add_option("--steps", verify.steps, "Allowed steps of a quantized output, besides noise (2)")
       ->check(Between(0, 1e30));
 }
 

@@ -136,7 +136,8 @@ ProfileFile Measure(const ModelOptions& model, const ProfileOptions& options) {
 }  // namespace
 
 int Profile(const ModelOptions& model, const ProfileOptions& options, bool json) {
-  CheckOutputs({options.output, options.flame_graph}, FilesRead(model, options.input, options.against));
+  CheckOutputs({options.output, options.flame_graph},
+               FilesRead(model, options.input, options.against));
   std::optional<ProfileFile> before;
   if (!options.against.empty()) before = ProfileFile::Read(options.against);
   const bool saved = ProfileFile::Is(model.path);

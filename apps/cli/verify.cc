@@ -89,8 +89,8 @@ std::optional<Difference> FirstDeparture(ModelOptions model, const std::string& 
   const std::vector<Tensor> actual = layers.model().Run(Views(inputs));
   size_t tensor = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
-    Difference difference =
-        FindDifference(expected[i].first, actual[tensor], expected[i].second, {options.relative, options.absolute});
+    Difference difference = FindDifference(expected[i].first, actual[tensor], expected[i].second,
+                                           {options.relative, options.absolute});
     if (!difference.agrees()) return difference;
     tensor += 1 + layers.signature().outputs[i].ragged_rank;
   }

@@ -31,8 +31,8 @@ struct DecodeOptions {
 // Asked once for the memory of a picture of shape (height, width, channels).
 using PictureMemory = FunctionRef<std::byte*(const Shape& shape)>;
 
-// Decodes a JPEG, PNG, BMP, GIF or WebP file, told by its content, to the samples that TensorFlow gives.
-// Throws InputError for any other bytes, and where CheckPictureSize does.
+// Decodes a JPEG, PNG, BMP, GIF or WebP file, told by its content, to the samples that TensorFlow
+// gives. Throws InputError for any other bytes, and where CheckPictureSize does.
 void DecodePicture(std::string_view file, const DecodeOptions& options, PictureMemory memory);
 
 // Throws InputError for more than 2^29 samples, and checks the process's limits.

@@ -94,7 +94,8 @@ class Decoder {
   void InksToRgb(const JSAMPLE* inks, int64_t width, JSAMPROW out) const {
     const int flip = info_.saw_Adobe_marker != 0 ? 0 : 255;
     for (int64_t x = 0; x < width; ++x, inks += 4) {
-      for (int c = 0; c < 3; ++c) *out++ = ((inks[c] ^ flip) * (inks[3] ^ flip) + ink_rounding_) / 255;
+      for (int c = 0; c < 3; ++c)
+        *out++ = ((inks[c] ^ flip) * (inks[3] ^ flip) + ink_rounding_) / 255;
     }
   }
 

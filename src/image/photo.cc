@@ -18,10 +18,8 @@ Photo Decoded(std::string_view file) try {
   if (file.starts_with("BM")) return ReadBmp(file);
   if (file.starts_with("GIF8")) return ReadFirstGifFrame(file);
   const bool deep = IsDeepGreyPng(file);
-  const DecodeOptions options = {.channels = IsPng(file) && !deep ? 4 : 0,
-                                 .wide = deep,
-                                 .accurate = true,
-                                 .round_inks = true};
+  const DecodeOptions options = {
+      .channels = IsPng(file) && !deep ? 4 : 0, .wide = deep, .accurate = true, .round_inks = true};
   Photo photo;
   std::vector<uint8_t> narrow;
   DecodePicture(file, options, [&](const Shape& shape) {
@@ -65,8 +63,9 @@ Photo Turned(Photo from, int orientation) {
            from.channels, from.white);
   for (int64_t y = 0; y < from.height; ++y) {
     for (int64_t x = 0; x < from.width; ++x) {
-      std::copy_n(from.at(from_bottom ? from.height - 1 - y : y, from_right ? from.width - 1 - x : x),
-                  from.channels, transposed ? to.at(x, y) : to.at(y, x));
+      std::copy_n(
+          from.at(from_bottom ? from.height - 1 - y : y, from_right ? from.width - 1 - x : x),
+          from.channels, transposed ? to.at(x, y) : to.at(y, x));
     }
   }
   return to;

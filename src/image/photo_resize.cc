@@ -118,7 +118,8 @@ Photo Resized(Photo photo, int64_t height, int64_t width, Interpolation method) 
   photo = ResizedAlong(std::move(photo), old_height, width, method);
   photo = ResizedAlong(std::move(photo), height, width, method);
   if (premultiplied) {
-    MapColors(photo, [](int c, int alpha) { return alpha == 0 ? c : std::min(255 * c / alpha, 255); });
+    MapColors(photo,
+              [](int c, int alpha) { return alpha == 0 ? c : std::min(255 * c / alpha, 255); });
   }
   return photo;
 }

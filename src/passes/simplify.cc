@@ -16,8 +16,7 @@ bool MovesNothing(const Node& node) {
   if (const auto* slice = node.As<SliceOp>()) {
     return slice->steps == Shape::Filled(slice->steps.size(), 1);
   }
-  return IsPlainView(node) || node.As<BroadcastToOp>() || node.As<TileOp>() ||
-         node.As<PadOp>();
+  return IsPlainView(node) || node.As<BroadcastToOp>() || node.As<TileOp>() || node.As<PadOp>();
 }
 
 // Whether every value of `from` survives a cast to `to`.

@@ -170,7 +170,9 @@ def test_a_model_of_one_row_carries_its_state_through_the_file(tmp_path):
     assert answer("run", API / "total.h5", rows) == {"y": [[1], [3], [7]]}
 
 
-@pytest.mark.parametrize(("flags", "ids"), [(["--padding=pre"], [0, 0, 2, 1]), (["--padding=post"], [2, 1, 0, 0])])
+@pytest.mark.parametrize(
+    ("flags", "ids"), [(["--padding=pre"], [0, 0, 2, 1]), (["--padding=post"], [2, 1, 0, 0])]
+)
 def test_pads_tokenized_text_to_the_models_length(tmp_path, flags, ids):
     model, text = API / "text.keras", write(tmp_path / "x.txt", "Blue and RED!\n")
     expected = answer("run", model, write(tmp_path / "x.json", json.dumps([ids])))

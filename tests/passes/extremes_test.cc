@@ -26,12 +26,12 @@ constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 // Runs random inputs in which one element is an extreme. A square of `huge` may be taken, in float.
 void Check(const Shape& shape, const std::function<Value(Module&, Value)>& build,
            float huge = 3e38f) {
-  Twins twins(
-      [&](Module& m) { return Values{build(m, Input(DType::kFloat32, ToDims(shape)))}; });
+  Twins twins([&](Module& m) { return Values{build(m, Input(DType::kFloat32, ToDims(shape)))}; });
   SCOPED_TRACE(twins.Steps() + " on " + ToString(shape));
   std::mt19937 random(1);
   for (const float extreme : {kInf, -kInf, kNan, huge, -huge}) {
-    for (const int64_t place : {int64_t{0}, static_cast<int64_t>(random() >> 1), ElementCount(shape) - 1}) {
+    for (const int64_t place :
+         {int64_t{0}, static_cast<int64_t>(random() >> 1), ElementCount(shape) - 1}) {
       SCOPED_TRACE(extreme);
       const Tensor x = Random(shape);
       x.data<float>()[place % x.size()] = extreme;
@@ -80,13 +80,11 @@ TEST(Extremes, Convolutions) {
     return Relu6(ConvolveTransposed(x, RandomWeight(m, {3, 3, 5, 3}), Ints({8, 10}),
                                     {.strides = {2, 2}, .same = true}));
   });
-  Check(
-      {1, 30, 30, 5},
-      [](Module& m, Value x) {
-        x = Relu6(Convolve(x, RandomWeight(m, {1, 1, 5, 21}), {}));
-        x = ConvolveDepthwise(x, RandomWeight(m, {3, 3, 21, 1}), {.same = true});
-        return Convolve(x, RandomWeight(m, {1, 1, 21, 3}), {});
-      });
+  Check({1, 30, 30, 5}, [](Module& m, Value x) {
+    x = Relu6(Convolve(x, RandomWeight(m, {1, 1, 5, 21}), {}));
+    x = ConvolveDepthwise(x, RandomWeight(m, {3, 3, 21, 1}), {.same = true});
+    return Convolve(x, RandomWeight(m, {1, 1, 21, 3}), {});
+  });
 }
 
 TEST(Extremes, PoolsAndResizes) {
@@ -104,7 +102,9 @@ TEST(Extremes, Products) {
       Check({rows, weights[0]},
             [&](Module& m, Value x) { return Relu6(MatMul(x, RandomWeight(m, weights))); });
     }
-    Check({2, rows, 19}, [&](Module& m, Value x) { return MatMul(x, RandomWeight(m, {2, 19, 5})); });
+    Check({2, rows, 19}, [&](Module& m, Value x) {
+      return MatMul(x, RandomWeight(m, {2, 19, 5}));
+    });
   }
 }
 
@@ -142,9 +142,11 @@ TEST(Extremes, ReductionsAndNormalizations) {
       Check(shape, [&](Module&, Value x) { return ArgMin(x, axis); });
       Check(shape, [&](Module&, Value x) { return Softmax(x, axis); });
       Check(shape, [&](Module&, Value x) { return LogSoftmax(x, axis); });
-      Check(shape, [&](Module&, Value x) { return Standardize(x, {axis}, 1e-3); }, 1e18f);
+      Check(
+          shape, [&](Module&, Value x) { return Standardize(x, {axis}, 1e-3); }, 1e18f);
     }
-    Check(shape, [&](Module&, Value x) { return x * Rsqrt(Mean(x * x, {2}, true) + 1e-6); }, 1e18f);
+    Check(
+        shape, [&](Module&, Value x) { return x * Rsqrt(Mean(x * x, {2}, true) + 1e-6); }, 1e18f);
   }
 }
 
@@ -158,7 +160,10 @@ TEST(Extremes, Attention) {
           [&](Module& m, Value x) {
             Values all;
             for (const Shape& shape : shapes) {
-              all.push_back(&shape == shapes + varied ? x : RandomWeight(m, shape) + Mean(Tanh(Cast(Equal(x, x), x.dtype())), {0, 1, 2}));
+              all.push_back(&shape == shapes + varied
+                                ? x
+                                : RandomWeight(m, shape) +
+                                      Mean(Tanh(Cast(Equal(x, x), x.dtype())), {0, 1, 2}));
             }
             // The last keys are masked, and what they hold still reaches the result as a NaN.
             const Value mask = Pad(Fill(Ints({100}), 0, x.dtype()), Ints({0}), Ints({50}),

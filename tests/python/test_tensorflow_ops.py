@@ -21,7 +21,12 @@ CASES = {
 }
 REFUSED = json.loads((Path(ARCHIVE.filename).parent / "refusals.json").read_text())
 # These have an empty result for an empty input, which TensorFlow's kernels do not get as far as.
-TAKE_EMPTY_INPUTS = ("array/ReverseSequence", "array/BatchToSpace", "indexing/GatherNd", "control/map")
+TAKE_EMPTY_INPUTS = (
+    "array/ReverseSequence",
+    "array/BatchToSpace",
+    "indexing/GatherNd",
+    "control/map",
+)
 
 
 def load(name, optimize=True):

@@ -93,9 +93,10 @@ const CsvRecord* HeaderAboveNumbers(const Sample& sample) {
     if (HasData(record) && (full || std::ranges::all_of(record.cells, IsData))) break;
     if (HasData(record) || !CouldBeHeader(record, sample.width)) continue;
     // A title with a comma in it is no match for a line with a name for every column.
-    const bool better = header == nullptr || (full && header->cells.size() != sample.width) ||
-                        (AreHeadings(record.cells) &&
-                         (record.line > last + 1 || header->cells.back().empty() > record.cells.back().empty()));
+    const bool better =
+        header == nullptr || (full && header->cells.size() != sample.width) ||
+        (AreHeadings(record.cells) &&
+         (record.line > last + 1 || header->cells.back().empty() > record.cells.back().empty()));
     if (better) header = &record;
     last = record.line;
   }
@@ -126,16 +127,18 @@ CsvLayout FindLayout(CsvReader& csv, const InputFile& file) {
   if (const CsvRecord* found = text || header == false ? nullptr : HeaderAboveNumbers(best)) {
     return {best.delimiter, found->line, true};
   }
-  const auto first = std::ranges::find_if(
-      best.records, [&](const CsvRecord& record) { return text || !IsComment(record, best.width); });
+  const auto first = std::ranges::find_if(best.records, [&](const CsvRecord& record) {
+    return text || !IsComment(record, best.width);
+  });
   if (first == best.records.end()) return {best.delimiter};
   // A line that could not be read is not passed over: reading it tells why.
   const int64_t line = first == best.records.begin() ? 0 : std::prev(first)->line + 1;
   if (header) return {best.delimiter, line, *header};
   if (!file.options.columns.empty() || file.specs.size() > 1) return {best.delimiter, line, true};
   if (!text && !CountsUp(first->cells)) return {best.delimiter, line, !HasData(*first)};
-  Fail<InputError>("line {} could be a header or a row. Pass --header or --no-header, or --columns.",
-                   first->line);
+  Fail<InputError>(
+      "line {} could be a header or a row. Pass --header or --no-header, or --columns.",
+      first->line);
 }
 
 Cells NamesIn(const CsvRecord& header) {
@@ -154,7 +157,8 @@ std::vector<size_t> ColumnsNamed(const Cells& names, const std::string& name) {
   for (int leniency = 0; leniency < 3 && found.empty(); ++leniency) {
     const auto key = [&](const std::string& word) {
       std::string text = leniency > 0 ? Lowercase(word) : word;
-      if (leniency > 1) std::erase_if(text, [](char c) { return c == ' ' || c == '-' || c == '_'; });
+      if (leniency > 1)
+        std::erase_if(text, [](char c) { return c == ' ' || c == '-' || c == '_'; });
       return text;
     };
     const std::string wanted = key(name);
@@ -172,8 +176,9 @@ bool IsComment(const CsvRecord& record, size_t width) {
   if (!cells[0].starts_with('#')) return false;
   if (cells.size() == 1 && width > 1) return true;
   return cells[0].starts_with("# ") &&
-         (cells.size() != width || std::all_of(cells.begin() + 1, cells.end(),
-                                               [](const std::string& cell) { return cell.empty(); }));
+         (cells.size() != width ||
+          std::all_of(cells.begin() + 1, cells.end(),
+                      [](const std::string& cell) { return cell.empty(); }));
 }
 
 bool AreHeadings(std::span<const std::string> cells) {
@@ -197,7 +202,8 @@ bool IsText(const InputFile& file, const TensorSpec& spec) {
 }
 
 bool TakesAnyText(const InputFile& file) {
-  return std::ranges::any_of(file.specs, [&](const TensorSpec& spec) { return IsText(file, spec); });
+  return std::ranges::any_of(file.specs,
+                             [&](const TensorSpec& spec) { return IsText(file, spec); });
 }
 
 }  // namespace vivace::cli

@@ -136,9 +136,8 @@ class CsvRows final : public Reader {
 
   size_t Named(const std::string& name) const {
     if (const auto found = Find(name)) return *found;
-    Fail<InputError>(
-        "{} has no column {}, only {}. Name the inputs' columns with --columns.",
-        place(), Quote(name), Quote(Join(header_)));
+    Fail<InputError>("{} has no column {}, only {}. Name the inputs' columns with --columns.",
+                     place(), Quote(name), Quote(Join(header_)));
   }
 
   Columns ColumnsOf(size_t input) const {
@@ -228,8 +227,8 @@ class CsvRows final : public Reader {
   Cells header_;
   size_t width_ = 0;
   CsvRecord record_;
-  int64_t line_ = 0;     // Of the last row given out.
-  int64_t blanks_ = 0;   // Empty texts that are still to come before `record_`.
+  int64_t line_ = 0;      // Of the last row given out.
+  int64_t blanks_ = 0;    // Empty texts that are still to come before `record_`.
   bool pending_ = false;  // Whether `record_` is a row that has not been given out.
   bool started_ = false;
   std::vector<Columns> columns_;  // For each input.

@@ -19,7 +19,7 @@ constexpr std::pair<std::string_view, decltype(&OpenNpy)> kReaders[] = {
     {"jsonl", OpenJsonLines}, {"ndjson", OpenJsonLines}, {"csv", OpenCsv},
     {"tsv", OpenCsv},         {"txt", OpenText},         {"jpg", OpenPicture},
     {"jpeg", OpenPicture},    {"png", OpenPicture},      {"bmp", OpenPicture},
-{"gif", OpenPicture}, {"webp", OpenPicture},
+    {"gif", OpenPicture},     {"webp", OpenPicture},
 };
 
 // Whether a file names the inputs that it holds. Several such files follow each other, where others

@@ -20,8 +20,8 @@ std::string Respelt(std::string_view text) {
         {"\u202f", " "}, {"\u2009", " "}, {"\u2019", "'"}};
     plain.clear();
     while (!text.empty()) {
-      const auto* sign =
-          std::ranges::find_if(kSigns, [&](const auto& one) { return text.starts_with(one.first); });
+      const auto* sign = std::ranges::find_if(
+          kSigns, [&](const auto& one) { return text.starts_with(one.first); });
       const bool known = sign != std::end(kSigns);
       plain += known ? sign->second[0] : text[0];
       text.remove_prefix(known ? sign->first.size() : 1);
@@ -46,7 +46,7 @@ bool IsGrouped(std::string_view text, char mark) {
 
 struct Reading {
   std::string plain;
-  char decimal = 0;   // The mark that was taken for each, if there was one.
+  char decimal = 0;  // The mark that was taken for each, if there was one.
   char grouping = 0;
 };
 
@@ -103,8 +103,9 @@ std::string NumberStyle::Plain(std::string_view text) {
   }
   if (number[mark] == '.' && grouping_point_) return continental->plain;
   Fail<InputError>("{} could be {} or {}. {}", Quote(text), english->plain, continental->plain,
-                   commas ? "Write all numbers with the same decimal mark, and no other."
-                          : "For decimal commas pass --decimal-comma; remove thousands separators.");
+                   commas
+                       ? "Write all numbers with the same decimal mark, and no other."
+                       : "For decimal commas pass --decimal-comma; remove thousands separators.");
 }
 
 bool LooksLikeNumber(std::string_view text) {

@@ -9,7 +9,8 @@ namespace vivace::cli {
 namespace {
 
 // The rows with the other side taken for `option`. Empty if none of them needed it.
-std::vector<Row> OtherSide(const Signature& signature, const Batch& batch, std::string_view option) {
+std::vector<Row> OtherSide(const Signature& signature, const Batch& batch,
+                           std::string_view option) {
   const auto concerns = [&](const Row& row) {
     return std::ranges::count(row.guesses, option, &Guess::option) > 0;
   };

@@ -25,7 +25,8 @@ Tensor ChannelsFirst(const Tensor& picture) {
 }
 
 // Turns samples from 0 to `full` into what the input takes.
-void Rescale(std::span<float> samples, float full, const TensorSpec& spec, const std::string& range) {
+void Rescale(std::span<float> samples, float full, const TensorSpec& spec,
+             const std::string& range) {
   if (range.empty() && IsFloat(spec.dtype)) {
     throw UsageError(
         "the model takes floats, and does not say what range it was trained on. Pass "

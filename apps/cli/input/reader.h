@@ -30,8 +30,8 @@ class Reader {
   virtual double progress() const = 0;                // From 0 to 1.
 };
 
-// Tells the user of the first row that comes after a line with none: from there on, the output's rows
-// are not in step with the file's lines.
+// Tells the user of the first row that comes after a line with none: from there on, the output's
+// rows are not in step with the file's lines.
 class GapWarning {
  public:
   void Skip(int64_t line) {
@@ -40,7 +40,8 @@ class GapWarning {
   void Row(const std::string& path, int64_t line) {
     ++rows_;
     if (gap_ <= 0) return;
-    Warn(fmt::format("{}: line {} holds no row, so row {} is from line {}", path, gap_, rows_, line));
+    Warn(fmt::format("{}: line {} holds no row, so row {} is from line {}", path, gap_, rows_,
+                     line));
     gap_ = -1;
   }
 

@@ -1,4 +1,5 @@
-// A text on each line, blank ones too. For a model that takes numbers: those, with white space between.
+// A text on each line, blank ones too. For a model that takes numbers: those, with white space
+// between.
 
 #include "base/fail.h"
 #include "base/streams.h"

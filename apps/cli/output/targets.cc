@@ -64,7 +64,8 @@ void CheckOutputs(const std::vector<std::string>& outputs, const std::vector<std
       if (!AreTheSame(path, input) && !IsOfCheckpoint(path, input)) continue;
       throw UsageError(output + " is read by this command, so no output may replace it");
     }
-    if (IsOfAModel(path)) throw UsageError(output + " belongs to a model, so no output may replace it");
+    if (IsOfAModel(path))
+      throw UsageError(output + " belongs to a model, so no output may replace it");
   }
 }
 

@@ -10,7 +10,8 @@
 namespace vivace::cli {
 namespace {
 
-// Suppression drops a box that overlaps a better one by about this much, so either side may keep it.
+// Suppression drops a box that overlaps a better one by about this much, so either side may keep
+// it.
 constexpr double kOverlap = 0.45;
 
 struct Found {
@@ -26,7 +27,8 @@ struct List {
 };
 
 // Empty unless there is a box, a class and a score for each object of each picture.
-std::vector<List> ListsOf(const std::map<std::string, int>& roles, std::span<const Tensor> outputs) {
+std::vector<List> ListsOf(const std::map<std::string, int>& roles,
+                          std::span<const Tensor> outputs) {
   const Tensor& scored = outputs[roles.at("scores")];
   const std::vector<double> scores = ToDoubles(scored);
   const std::vector<double> boxes = ToDoubles(outputs[roles.at("boxes")]);

@@ -1,6 +1,7 @@
 #include "peer/judge.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "base/convert.h"
@@ -15,17 +16,29 @@ constexpr double kNoiseMargin = 2;
 
 // Each element stays or moves by a step: a quantized input's own, or 1/255 of the range of floats.
 Tensor Dithered(const Tensor& input, const TensorSpec& spec, std::mt19937& random) {
-  if (input.size() == 0 || !(spec.quantization || IsFloat(spec.dtype) || spec.dtype == DType::kUInt8))
+  if (input.size() == 0 ||
+      !(spec.quantization || IsFloat(spec.dtype) || spec.dtype == DType::kUInt8))
     return input;
   std::vector<double> values = ToDoubles(input);
   const auto [low, high] = std::ranges::minmax(values);
   const bool ids = std::ranges::all_of(values, [](double x) { return x == std::trunc(x); });
-  if (IsFloat(spec.dtype) && (!std::isfinite(high - low) || (ids && input.rank() <= 2))) return input;
+  if (IsFloat(spec.dtype) && (!std::isfinite(high - low) || (ids && input.rank() <= 2)))
+    return input;
   const double step = IsFloat(spec.dtype) ? (high - low) / 255 : 1;
   for (double& x : values) {
     x = std::clamp(x + step * (static_cast<double>(random() % 3) - 1), low, high);
   }
   return Converted(Tensor::Of<double>(input.shape(), values), spec.dtype);
+}
+
+// Each float with a fraction moves by about its last bit, as any other order of sums would move it.
+Tensor Rerounded(const Tensor& input, std::mt19937& random) {
+  if (input.dtype() != DType::kFloat32) return input;
+  Tensor moved = Tensor::CopyOf(input);
+  for (float& x : moved.values<float>()) {
+    if (x != std::trunc(x)) x *= random() % 2 == 0 ? 1 + FLT_EPSILON : 1 - FLT_EPSILON;
+  }
+  return moved;
 }
 
 double LargestOf(const Tensor& tensor) {
@@ -49,7 +62,9 @@ void CountAsLabels(const Tensor& actual, const Tensor& expected, Difference& dif
 }  // namespace
 
 Judge::Judge(const Subject& subject, const VerifyOptions& options)
-    : subject_(subject), options_(options), steps_(subject.inspector().OutputSteps(subject.place())) {
+    : subject_(subject),
+      options_(options),
+      steps_(subject.inspector().OutputSteps(subject.place())) {
   if (subject.place() == 0) roles_ = subject.inspector().DetectorOutputs();
 }
 
@@ -63,7 +78,6 @@ std::vector<Tensor> Judge::Run(std::span<const Tensor> inputs) const {
 }
 
 void Judge::MeasureNoise(std::span<const Tensor> given) {
-  if (steps_.empty()) return;
   const Signature& signature = subject_.signature();
   const std::vector<Tensor> inputs = WithDeclaredTypes(signature, {given.begin(), given.end()});
   const std::vector<Tensor> outputs = Run(inputs);
@@ -71,7 +85,8 @@ void Judge::MeasureNoise(std::span<const Tensor> given) {
     std::vector<Tensor> moved;
     moved.reserve(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
-      moved.push_back(Dithered(inputs[i], signature.inputs[i], random_));
+      moved.push_back(steps_.empty() ? Rerounded(inputs[i], random_)
+                                     : Dithered(inputs[i], signature.inputs[i], random_));
     }
     for (const Difference& change : Compare(Run(moved), outputs)) {
       double& noise = noise_[change.name];

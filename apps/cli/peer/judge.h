@@ -15,7 +15,7 @@ namespace vivace::cli {
 //
 // Runtimes round a quantized model's sums in different ways, and each layer spreads the steps by
 // which they differ. How far depends on the model, so it is measured: as the change in the outputs
-// when inputs move by one step.
+// when inputs move by one step, or for a float model by their last bit.
 class Judge {
  public:
   Judge(const Subject& subject, const VerifyOptions& options);

@@ -76,8 +76,7 @@ bool ComputesOnQuantized(const Subgraph& subgraph) {
   return std::ranges::any_of(subgraph.operators, [&](const Operator& op) {
     const bool reads =
         op.name == "DEQUANTIZE" || op.name == "GATHER" || op.name == "EMBEDDING_LOOKUP";
-    return op.name == "QUANTIZE" ||
-           (!reads && std::ranges::any_of(op.inputs, [&](int input) {
+    return op.name == "QUANTIZE" || (!reads && std::ranges::any_of(op.inputs, [&](int input) {
              return input >= 0 && ScaleOf(subgraph.tensors[input]) > 0;
            }));
   });
@@ -87,8 +86,8 @@ bool ComputesOnQuantized(const Subgraph& subgraph) {
 
 std::vector<double> OutputSteps(const File& file, const SignatureDef& signature) {
   if (std::ranges::none_of(file.subgraphs(), ComputesOnQuantized)) return {};
-  constexpr std::string_view kKeepSteps[] = {"DEQUANTIZE", "RESHAPE",   "SQUEEZE",
-                                             "EXPAND_DIMS", "TRANSPOSE", "STRIDED_SLICE", "SLICE"};
+  constexpr std::string_view kKeepSteps[] = {
+      "DEQUANTIZE", "RESHAPE", "SQUEEZE", "EXPAND_DIMS", "TRANSPOSE", "STRIDED_SLICE", "SLICE"};
   const Subgraph& subgraph = file.subgraph(signature.subgraph);
   std::vector<double> of_tensors;
   for (const TensorInfo& tensor : subgraph.tensors) of_tensors.push_back(ScaleOf(tensor));

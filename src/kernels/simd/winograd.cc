@@ -113,7 +113,8 @@ void SumPlainly(const WinogradTile& window, const float* input, const float* tap
         const int64_t y = p / 2 + tap / 3;
         const int64_t x = p % 2 + tap % 3;
         const bool inside = window.rows.Contains(y) && window.columns.Contains(x);
-        pixels[p] = inside ? input + (window.corner + y * window.line_size + x * channels) : nullptr;
+        pixels[p] =
+            inside ? input + (window.corner + y * window.line_size + x * channels) : nullptr;
       }
       for (int64_t c = 0; c < channels; ++c) {
         const Vec weight = lanes.Load(taps + (tap * channels + c) * outputs + o);

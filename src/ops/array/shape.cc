@@ -1,8 +1,8 @@
-#include "graph/symbols.h"
 #include "ops/array/shape.h"
 
 #include <algorithm>
 
+#include "graph/symbols.h"
 #include "ops/array/gather.h"
 #include "ops/array/layout.h"
 #include "ops/common.h"

@@ -44,7 +44,7 @@ class PackedConvolution {
                            .groups = groups,
                            .geometry = GeometryFor(KnownSizes(x), KnownSizes(y)),
                            .outputs_first = weights.view.column_stride != 1,
- .owner = weights.owner.owner()};
+                           .owner = weights.owner.owner()};
     kernel_ = op.transposed ? MakeTransposedConvolution(filter) : MakeConvolution(filter);
   }
 

@@ -14,7 +14,8 @@ namespace {
 DecodeOptions::Frames FramesOf(const Call& op) {
   if (op.node().op == "DecodeWebP") return DecodeOptions::kAll;
   if (op.node().op != "DecodeImage") return DecodeOptions::kOnly;
-  // A GIF or WebP would then have an axis more than any other picture, which no graph could allow for.
+  // A GIF or WebP would then have an axis more than any other picture, which no graph could allow
+  // for.
   return op.Flag("expand_animations", true) ? DecodeOptions::kNone : DecodeOptions::kFirst;
 }
 
