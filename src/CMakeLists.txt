@@ -21,7 +21,7 @@ add_subdirectory(lite)
 
 # Loops whose speed matters, and which only -O3 vectorises.
 set_source_files_properties(base/convert.cc image/pixels.cc image/resample.cc
-                            kernels/attention/attention.cc ops/array/scatter.cc
+                            kernels/elementwise/chain.cc ops/array/scatter.cc
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(runtime/model.cc PROPERTIES COMPILE_DEFINITIONS
                                                         VIVACE_VERSION="${PROJECT_VERSION}")

@@ -81,6 +81,10 @@ void PrintSteps(const Signature& signature, const std::vector<Step>& steps) {
   }
   PrintLine(fmt::format("\nSteps of {}, for {}", signature.name, InstructionSet()));
   PrintTable(table);
+  const auto plain = std::ranges::count(steps, "reference", &Step::kernel);
+  if (plain > 0)
+    PrintLine(
+        fmt::format("\nOn reference loops: {} of {}", plain, Count(std::ssize(steps), "step")));
 }
 
 }  // namespace

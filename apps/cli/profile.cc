@@ -98,6 +98,22 @@ void PrintTimes(std::vector<LayerTime> layers) {
   PrintTable(table);
 }
 
+void PrintReferenceLoops(const std::vector<Step>& steps) {
+  std::vector<LayerTime> ops;
+  double total = 0;
+  for (const Step& step : steps) {
+    if (step.depth == 0) total += step.seconds;
+    if (step.kernel == "reference") Named(ops, step.op).seconds += step.seconds;
+  }
+  if (ops.empty() || total <= 0) return;
+  std::ranges::stable_sort(ops, std::greater(), &LayerTime::seconds);
+  std::vector<std::string> shares;
+  shares.reserve(ops.size());
+  for (const LayerTime& op : ops)
+    shares.push_back(fmt::format("{} {:.1f}%", op.name, 100 * op.seconds / total));
+  PrintLine("\nOn reference loops: " + Join(shares));
+}
+
 // The layers of both profiles, those that changed most first.
 std::vector<LayerTime> Changes(const ProfileFile& after, const ProfileFile& before) {
   std::vector<LayerTime> layers = ByLayer(after.steps);
@@ -155,8 +171,11 @@ int Profile(const ModelOptions& model, const ProfileOptions& options, bool json)
     Json::Object members = profile.ToJson().AsObject();
     if (before) members.emplace_back("changes", JsonList(Changes(profile, *before), ChangeJson));
     Print(Json(members).Dump() + "\n");
+  } else if (before) {
+    PrintChanges(Changes(profile, *before));
   } else {
-    before ? PrintChanges(Changes(profile, *before)) : PrintTimes(ByLayer(profile.steps));
+    PrintTimes(ByLayer(profile.steps));
+    PrintReferenceLoops(profile.steps);
   }
   return kSuccess;
 }

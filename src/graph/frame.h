@@ -83,6 +83,11 @@ class Frame {
   int threads() const { return workspace_.threads; }
   Callable& subgraph(int index) { return host_.subgraph(index); }
 
+  // For an op that is made of others: a frame for one of those, over other tensors.
+  Frame Part(TensorView* values, std::span<const int> inputs, std::span<const int> outputs) {
+    return {values, inputs, outputs, workspace_, host_};
+  }
+
   // For hosts: runs the op's shape rule, and shapes the outputs unless they are sized by data.
   void InferShapes(const Op& op);
 

@@ -77,7 +77,7 @@ struct Node {
   // The attributes of the op if it is a T, else null.
   template <typename T>
   const T* As() const {
-    return &op->traits() == &T::kTraits ? &static_cast<const OpOf<T>&>(*op).get() : nullptr;
+    return op->As<T>();
   }
 
   // Whether its op has effects, or any op in its subgraphs.

@@ -12,6 +12,8 @@
 namespace vivace {
 
 class Frame;
+template <typename T>
+class OpOf;
 struct Node;
 
 // What an op's shape rule sees. The same rule runs at load, on dims that may be symbols, and at
@@ -76,6 +78,11 @@ class Op {
 
   const OpTraits& traits() const { return traits_; }
   std::string_view name() const { return traits_.name; }
+  // The attributes if this is a T, else null.
+  template <typename T>
+  const T* As() const {
+    return &traits_ == &T::kTraits ? &static_cast<const OpOf<T>&>(*this).get() : nullptr;
+  }
 
   // Every attribute: two ops with the same name and attributes are taken to compute the same.
   virtual std::string Attributes() const = 0;

@@ -1,58 +1,55 @@
 #include <cmath>
+#include <numbers>
+#include <utility>
+#include <vector>
 
 #include "ops/array/shape.h"
 #include "ops/math/unary.h"
 #include "ops/nn/prelu.h"
 #include "passes/match.h"
+#include "passes/pattern.h"
 #include "passes/rules.h"
 
 namespace vivace {
 namespace {
 
-// The input of the activation that makes `y`, or null if it is made otherwise.
-Value Before(const Activation& activation, Value y) {
-  const auto* op = y ? y.node().As<ActivateOp>() : nullptr;
-  return op != nullptr && op->activation == activation ? y.node().input(0) : Value();
+using pattern::Apply;
+using pattern::Either;
+using pattern::Match;
+using pattern::Pattern;
+
+enum Slot : uint8_t { kX, kSlopes, kNegatedSlopes };
+
+// x * (1 + odd) / 2, which is how both GELUs are made from a function that goes from -1 to 1.
+Pattern Gated(const Pattern& x, const Pattern& odd) {
+  return Either(
+      {0.5 * x * (1 + odd), x * (0.5 + 0.5 * odd), 0.5 * (x + x * odd), 0.5 * x + 0.5 * x * odd});
 }
 
-// The other operand, if `y` is `fn` of a value and about this number, which leaves its shape alone.
-Value Beside(BinaryFn fn, double number, Value y) {
-  if (!y || !IsPlain(y.node(), fn)) return {};
-  for (int side = 0; side < (fn == BinaryFn::kDiv ? 1 : 2); ++side) {
-    const Value x = y.node().input(side);
-    const std::optional<double> found = UniformValue(y.node().input(1 - side));
-    if (found && static_cast<float>(*found) == static_cast<float>(number) && SameShape(x, y)) {
-      return x;
-    }
-  }
-  return {};
+std::vector<std::pair<Activation::Kind, Pattern>> Formulas() {
+  const Pattern x = pattern::Any(kX);
+  const double root_two = std::numbers::sqrt2;
+  const double slope = std::sqrt(2 / std::numbers::pi);
+  const double bend = 0.044715;
+  const Pattern cubic = Either({slope * (x + bend * x * x * x), slope * x * (1 + bend * x * x),
+                                slope * x + slope * bend * x * x * x});
+  return {
+      {Activation::kSilu, x * Apply({Activation::kSigmoid}, x)},
+      {Activation::kHardSilu, Either({x * Apply(Activation::Clamp(0, 6), x + 3) / 6,
+                                      x * Apply(Activation::HardSigmoid(1.0 / 6), x)})},
+      {Activation::kGelu, Either({Gated(x, Apply(UnaryFn::kErf, x / root_two)),
+                                  0.5 * x * Apply(UnaryFn::kErfc, x / -root_two)})},
+      {Activation::kGeluTanh, Gated(x, Apply({Activation::kTanh}, cubic))},
+      {Activation::kMish, x * Apply({Activation::kTanh}, Apply({Activation::kSoftplus}, x))},
+  };
 }
 
-Value BeforeSixth(Value y) {
-  const Value x = Beside(BinaryFn::kMul, 1.0 / 6, y);
-  return x ? x : Beside(BinaryFn::kDiv, 6, y);
-}
-
-// The x of relu6(x + 3).
-Value BeforeRamp(Value y) { return Beside(BinaryFn::kAdd, 3, Before(Activation::Clamp(0, 6), y)); }
-
-// The x of relu6(x + 3) / 6.
-Value BeforeHardSigmoid(Value y) {
-  const auto* op = y.node().As<ActivateOp>();
-  if (op != nullptr && op->activation.kind == Activation::kHardSigmoid &&
-      static_cast<float>(op->activation.alpha) == 1.0f / 6 && op->activation.beta == 0.5) {
-    return y.node().input(0);
-  }
-  return BeforeRamp(BeforeSixth(y));
-}
-
-// The x of x * f(x), where `before` undoes f.
-Value BeforeGate(Value (*before)(Value), Value y) {
-  if (!y || !IsPlain(y.node(), BinaryFn::kMul)) return {};
-  for (const int side : {0, 1}) {
-    if (before(y.node().input(1 - side)) == y.node().input(side)) return y.node().input(side);
-  }
-  return {};
+Pattern PreluFormula() {
+  const Pattern x = pattern::Any(kX);
+  return Apply({Activation::kRelu}, x) +
+         Either({pattern::Constant(kSlopes) * Apply(Activation::Clamp(-INFINITY, 0), x),
+                 pattern::Constant(kNegatedSlopes) * Apply({Activation::kRelu}, -1 * x),
+                 -1 * pattern::Constant(kSlopes) * Apply({Activation::kRelu}, -1 * x)});
 }
 
 // The constant without its leading axes of size 1, if it then has the shape of the last axes of
@@ -67,40 +64,33 @@ Value AsSlopes(Value slopes, Value x) {
   return ones.empty() ? slopes : Squeeze(slopes, ones);
 }
 
-// The x of min(x, 0), or of relu(-x), which is its negative.
-Value BeforeNegativePart(Value y, bool negated) {
-  if (!negated) return Before(Activation::Clamp(-INFINITY, 0), y);
-  const Value minus = Before({Activation::kRelu}, y);
-  const auto* op = minus ? minus.node().As<UnaryOp>() : nullptr;
-  return op != nullptr && op->fn == UnaryFn::kNeg ? minus.node().input(0) : Value();
-}
-
 }  // namespace
 
-// relu(x) + slopes * min(x, 0), or as TensorFlow's graphs have it, relu(x) + -slopes * relu(-x).
-bool RecognizePrelu(Node& node, Rewriter& rewriter) {
-  if (!IsPlain(node, BinaryFn::kAdd) || !IsFloat(node.output().dtype())) return false;
-  const Value x = Before({Activation::kRelu}, node.input(0));
-  const Node& leak = node.input(1).node();
-  if (!x || !IsPlain(leak, BinaryFn::kMul)) return false;
-  for (const bool negated : {false, true}) {
-    for (const int side : {0, 1}) {
-      if (BeforeNegativePart(leak.input(side), negated) != x) continue;
-      const Value slopes = AsSlopes(leak.input(1 - side), x);
-      if (!slopes) return false;
-      return rewriter.Replace(node,
-                              RebuildAs(PreluOp{}, node, {x, negated ? Neg(slopes) : slopes}));
+bool RecognizeActivation(Node& node, Rewriter& rewriter) {
+  if (!IsFloatArithmetic(node)) return false;
+  static const auto formulas = Formulas();
+  const Value y = node.output();
+  const auto keeps_shape = [&](const Match& match) { return SameShape(match[kX], y); };
+  for (const auto& [kind, formula] : formulas) {
+    if (const std::optional<Match> match = Find(formula, y, keeps_shape)) {
+      return rewriter.Replace(y, Activate((*match)[kX], {kind}));
     }
   }
   return false;
 }
 
-// x * (relu6(x + 3) / 6), or (x * relu6(x + 3)) / 6.
-bool RecognizeHardSilu(Node& node, Rewriter& rewriter) {
-  if (!node.As<BinaryOp>() || !IsFloat(node.output().dtype())) return false;
-  Value x = BeforeGate(BeforeHardSigmoid, node.output());
-  if (!x) x = BeforeGate(BeforeRamp, BeforeSixth(node.output()));
-  return x && rewriter.Replace(node.output(), Activate(x, {Activation::kHardSilu}));
+bool RecognizePrelu(Node& node, Rewriter& rewriter) {
+  if (!IsFloatArithmetic(node)) return false;
+  static const Pattern formula = PreluFormula();
+  const std::optional<Match> match = Find(formula, node.output(), [&](const Match& found) {
+    return SameShape(found[kX], node.output());
+  });
+  if (!match) return false;
+  const Value x = (*match)[kX];
+  const Value negated = (*match)[kNegatedSlopes];
+  const Value slopes = AsSlopes(negated ? negated : (*match)[kSlopes], x);
+  return slopes &&
+         rewriter.Replace(node, RebuildAs(PreluOp{}, node, {x, negated ? Neg(slopes) : slopes}));
 }
 
 }  // namespace vivace

@@ -1,4 +1,4 @@
-#include <cmath>
+#include <utility>
 
 #include "ops/math/unary.h"
 #include "ops/nn/normalize.h"
@@ -8,57 +8,13 @@
 namespace vivace {
 namespace {
 
-// The activation that gives `y` from `x`, if one does.
-std::optional<Activation> ActivationBetween(Value x, Value y) {
-  const auto* op = y.node().As<ActivateOp>();
-  return op != nullptr && y.node().input(0) == x ? std::optional(op->activation) : std::nullopt;
-}
-
 // The operands of an op that commutes, with a constant one second.
 std::pair<Value, Value> VariableFirst(const Node& node) {
   const int side = node.input(0).is_constant() ? 1 : 0;
   return {node.input(side), node.input(1 - side)};
 }
 
-// max(x, c) or min(x, c) as a clamp of x, which takes in a clamp before it.
-Value AsClamp(bool is_max, Value x, double bound, const Rewriter& rewriter) {
-  Activation clamp = Activation::Clamp(-INFINITY, INFINITY);
-  if (const Node* inner = rewriter.SoleUseOf<ActivateOp>(x)) {
-    Activation before = inner->As<ActivateOp>()->activation;
-    if (before.kind == Activation::kRelu) before = Activation::Clamp(0, INFINITY);
-    if (before.kind == Activation::kClamp && before.alpha <= bound && bound <= before.beta) {
-      clamp = before;
-      x = inner->input(0);
-    }
-  }
-  (is_max ? clamp.alpha : clamp.beta) = bound;
-  return Activate(x, clamp);
-}
-
 }  // namespace
-
-bool RecognizeActivation(Node& node, Rewriter& rewriter) {
-  if (!node.As<BinaryOp>() || !IsFloat(node.output().dtype())) return false;
-  const bool is_max = IsPlain(node, BinaryFn::kMax);
-  for (const int side : {0, 1}) {
-    const Value x = node.input(side);
-    const Value other = node.input(1 - side);
-    if (IsPlain(node, BinaryFn::kMul) &&
-        ActivationBetween(x, other) == Activation{Activation::kSigmoid}) {
-      return rewriter.Replace(node.output(), Activate(x, {Activation::kSilu}));
-    }
-    if (!SameShape(x, node.output())) continue;
-    const std::optional<double> number = UniformValue(other);
-    if (!number || std::isnan(*number)) continue;
-    if (is_max || IsPlain(node, BinaryFn::kMin)) {
-      return rewriter.Replace(node.output(), AsClamp(is_max, x, *number, rewriter));
-    }
-    if (IsPlain(node, BinaryFn::kPow) && side == 0 && *number == 2) {
-      return rewriter.Replace(node.output(), Square(x));
-    }
-  }
-  return false;
-}
 
 bool FuseBinaryActivation(Node& node, Rewriter& rewriter) {
   const auto* activate = node.As<ActivateOp>();
@@ -90,17 +46,35 @@ bool FuseScaleShift(Node& node, Rewriter& rewriter) {
       node, RebuildAs(ScaleShiftOp{}, node, {x, AsChannels(scale, x), AsChannels(shift, x)}));
 }
 
-bool FuseLayerNormAffine(Node& node, Rewriter& rewriter) {
+bool FuseNormAffine(Node& node, Rewriter& rewriter) {
   const bool scales = IsPlain(node, BinaryFn::kMul);
   if (!scales && !IsPlain(node, BinaryFn::kAdd)) return false;
   const auto [y, operand] = VariableFirst(node);
-  const Node* norm = rewriter.SoleUseOf<LayerNormOp>(y);
-  if (norm == nullptr || !IsPerChannel(operand, y)) return false;
-  if (norm->input(2) || (scales && norm->input(1))) return false;
+  const Node& norm = y.node();
+  const auto* groups = norm.As<GroupNormOp>();
+  const bool open = norm.As<LayerNormOp>() || (groups && groups->activation == Activation());
+  if (!open || rewriter.Uses(y) != 1 || !IsPerChannel(operand, y)) return false;
   const Value channels = AsChannels(operand, y);
+  Value scale = norm.input(1);
+  Value offset = norm.input(2);
+  if (scales) {
+    scale = scale ? scale * channels : channels;
+    if (offset) offset = offset * channels;
+  } else {
+    offset = offset ? offset + channels : channels;
+  }
+  const Origin origin(JoinOrigins(norm, node));
+  return rewriter.Replace(node, Rebuild(norm, {norm.input(0), scale, offset}));
+}
+
+bool FuseNormActivation(Node& node, Rewriter& rewriter) {
+  const auto* activate = node.As<ActivateOp>();
+  const Node* norm = activate ? rewriter.SoleUseOf<GroupNormOp>(node.input(0)) : nullptr;
+  if (norm == nullptr) return false;
+  GroupNormOp op = *norm->As<GroupNormOp>();
+  if (std::exchange(op.activation, activate->activation) != Activation()) return false;
   const Origin origin(JoinOrigins(*norm, node));
-  return rewriter.Replace(node, Rebuild(*norm, {norm->input(0), scales ? channels : norm->input(1),
-                                                scales ? Value() : channels}));
+  return rewriter.Replace(node, RebuildAs(op, node, norm->inputs));
 }
 
 }  // namespace vivace

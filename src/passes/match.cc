@@ -50,6 +50,12 @@ bool IsPlain(const Node& node, BinaryFn fn) {
   return op != nullptr && op->fn == fn && op->activation.kind == Activation::kLinear;
 }
 
+bool IsFloatArithmetic(const Node& node) {
+  const auto* op = node.As<BinaryOp>();
+  return op != nullptr && op->fn <= BinaryFn::kDiv && IsPlain(node, op->fn) &&
+         IsFloat(node.output().dtype()) && !node.output().is_constant();
+}
+
 bool IsPerChannel(Value operand, Value x) {
   const std::optional<Shape> shape = operand.shape();
   if (!operand.is_constant() || !shape || !x.ranked() || x.rank() < std::max(shape->size(), 1) ||

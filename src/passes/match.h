@@ -24,6 +24,9 @@ std::optional<Shape> LiteralIntegers(Value value, int count);
 // Whether `node` applies `fn` and no activation.
 bool IsPlain(const Node& node, BinaryFn fn);
 
+// Whether `node` adds, subtracts, multiplies or divides floats, with no activation.
+bool IsFloatArithmetic(const Node& node);
+
 // Whether the two have the same shape in every call.
 inline bool SameShape(Value a, Value b) { return a.ranked() && b.ranked() && a.dims() == b.dims(); }
 

@@ -13,32 +13,46 @@ constexpr Rewriter::Rule kQuantize[] = {
 };
 
 constexpr Rewriter::Rule kSimplify[] = {
-    DropIdentity,      MergeViews,          MergeCasts,      MergeTransposes,
-    DropBroadcast,     RecognizeActivation, RecognizeRepeat, RecognizeRecurrent,
-    MergeReversals,    TakeLastState,       TrimRecurrent,   RecognizePrelu,
-    RecognizeHardSilu, SinkTranspose,       FoldPadding,     FuseAttention,
+    DropIdentity,        CancelViews,    MergeCasts,      MergeTransposes, DropBroadcast,
+    BoundToClamp,        PowerToProduct, KeepReducedAxes, SumToMean,       DropSoftmaxShift,
+    RecognizeActivation, RecognizePrelu, RecognizeNorm,   RecognizeRepeat, RecognizeRecurrent,
+    MergeReversals,      TakeLastState,  TrimRecurrent,   SinkTranspose,   FoldPadding,
+};
+
+// Moving views would hide loops and group normalization from the rules above, and uncovers more for
+// some of them.
+constexpr Rewriter::Rule kUnfold[] = {
+    ForwardShape,        DropIdentity,  CancelViews,      PinBroadcast,  MergeViews,
+    MergeTransposes,     DropBroadcast, DropSoftmaxShift, SwapFactors,   AbsorbTranspose,
+    RecognizeActivation, RecognizeNorm, SinkView,         FuseAttention, FuseAttentionTranspose,
 };
 
 // These come last, because a fused node hides its parts from the rules above.
 constexpr Rewriter::Rule kFuse[] = {
-    MakeDense,           FoldChannelArithmetic, FuseResidual,   FuseLinearActivation,
-    FuseLayerNormAffine, FuseBinaryActivation,  FuseScaleShift, AbsorbReversal,
-    JoinDirections,      FuseEmbedding,
+    MakeDense,      HoistViewOfDense,   FoldChannelArithmetic, FuseResidual,   FuseLinearActivation,
+    FuseNormAffine, FuseNormActivation, FuseBinaryActivation,  FuseScaleShift, AbsorbReversal,
+    JoinDirections, FuseEmbedding,      SplitReduction,
 };
 
 // These wait until each product and convolution has taken in all that it can.
-constexpr Rewriter::Rule kJoin[] = {MakeDynamicDense, FuseSeparable};
+constexpr Rewriter::Rule kJoin[] = {ComputeOnePosition, MakeDynamicDense, FuseSeparable};
+
+constexpr Rewriter::Rule kChain[] = {FuseChain};
 
 }  // namespace
 
 void Optimize(Graph& graph) {
   MergeDuplicates(graph);
+  Prune(graph);
   Rewriter::Apply(graph, kQuantize);
   Rewriter::Apply(graph, kSimplify);
+  Rewriter::Apply(graph, kUnfold);
   MergeDuplicates(graph);
+  Prune(graph);
   KeepTestedGatesExact(graph);
   Rewriter::Apply(graph, kFuse);
   Rewriter::Apply(graph, kJoin);
+  Rewriter::Apply(graph, kChain);
   Verify(graph);
 }
 

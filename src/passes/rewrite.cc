@@ -10,7 +10,7 @@ void Rewriter::Apply(Graph& graph, std::span<const Rule> rules) {
   for (const auto& node : graph.nodes) {
     for (const auto& subgraph : node->subgraphs) Apply(*subgraph, rules);
   }
-  Rewriter(graph).SortAndPrune();
+  if (rules.empty()) Rewriter(graph).SortAndPrune();
   // Each sweep follows whole chains, so a few are enough. Stopping early loses speed, nothing else.
   constexpr int kMostSweeps = 16;
   for (int sweep = 0; sweep < kMostSweeps && !rules.empty(); ++sweep) {
@@ -21,7 +21,8 @@ void Rewriter::Apply(Graph& graph, std::span<const Rule> rules) {
   }
 }
 
-Rewriter::Rewriter(Graph& graph) : graph_(graph), first_new_value_(graph.value_count) {}
+Rewriter::Rewriter(Graph& graph)
+    : graph_(graph), sizes_(graph, *this), first_new_value_(graph.value_count) {}
 
 bool Rewriter::Sweep(std::span<const Rule> rules) {
   CountNewNodes();
@@ -29,6 +30,7 @@ bool Rewriter::Sweep(std::span<const Rule> rules) {
   const Builder builder(graph_);
   bool changed = false;
   const size_t count = graph_.nodes.size();
+  first_uses_.reserve(count);
   for (size_t i = 0; i < count; ++i) changed |= Visit(*graph_.nodes[i], rules);
   return changed;
 }
@@ -42,18 +44,26 @@ bool Rewriter::Visit(Node& node, std::span<const Rule> rules) {
   if (IsDead(node) || node.HasEffects()) return false;
   const Origin origin(node.origin);
   if (became_constant && node.subgraphs.empty()) return Replace(node, Rebuild(node, node.inputs));
+  sizes_.NoteFactors(node);
   for (const Rule rule : rules) {
     if (rule(node, *this)) return true;
   }
-  if (node.input(0)) first_users_[node.input(0).id()].push_back(&node);
+  sizes_.NoteShape(node);
+  if (node.input(0)) {
+    int& last = last_first_use_[node.input(0).id()];
+    first_uses_.push_back({&node, std::exchange(last, static_cast<int>(first_uses_.size()))});
+  }
   return false;
 }
 
 int Rewriter::Uses(Value value) const { return uses_[Resolve(value).id()]; }
 
 std::vector<Node*> Rewriter::EarlierUsers(Value value) const {
-  std::vector<Node*> users = first_users_[value.id()];
-  std::erase_if(users, [&](const Node* user) { return IsDead(*user); });
+  std::vector<Node*> users;
+  for (int use = last_first_use_[value.id()]; use >= 0; use = first_uses_[use].before) {
+    if (!IsDead(*first_uses_[use].user)) users.push_back(first_uses_[use].user);
+  }
+  std::ranges::reverse(users);
   return users;
 }
 
@@ -80,7 +90,7 @@ bool Rewriter::Replace(const Node& old, const Values& replacements) {
 void Rewriter::CountNewNodes() {
   uses_.resize(graph_.value_count);
   forwards_.resize(graph_.value_count);
-  first_users_.resize(graph_.value_count);
+  last_first_use_.resize(graph_.value_count, -1);
   for (; counted_nodes_ < graph_.nodes.size(); ++counted_nodes_) {
     for (const Value input : graph_.nodes[counted_nodes_]->inputs) {
       if (input) ++uses_[Resolve(input).id()];

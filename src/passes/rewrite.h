@@ -6,6 +6,7 @@
 
 #include "graph/builder.h"
 #include "graph/graph.h"
+#include "passes/sizes.h"
 
 namespace vivace {
 
@@ -17,7 +18,8 @@ class Rewriter {
   // literal.
   using Rule = bool (*)(Node& node, Rewriter& rewriter);
 
-  // Applies the rules to the graph and its subgraphs until none matches, and drops dead nodes.
+  // Applies the rules to the graph and its subgraphs until none matches. The graph has no dead
+  // nodes after that, and should have none before.
   static void Apply(Graph& graph, std::span<const Rule> rules);
 
   // How many inputs of nodes and outputs of the graph are this value. May be too high, never too
@@ -30,6 +32,9 @@ class Rewriter {
   }
   // The nodes before the current one that still take this value as their first input.
   std::vector<Node*> EarlierUsers(Value value) const;
+
+  // How to compute the sizes that the nodes so far have.
+  const Sizes& sizes() const { return sizes_; }
 
   // Every use of `old` becomes a use of `replacement`. Returns true, for rules to pass on.
   bool Replace(Value old, Value replacement);
@@ -46,12 +51,20 @@ class Rewriter {
   void SortAndPrune();
 
   Graph& graph_;
+  Sizes sizes_;
   int first_new_value_ = 0;
   size_t counted_nodes_ = 0;
   // By value id.
   std::vector<int> uses_;
   std::vector<Value> forwards_;
-  std::vector<std::vector<Node*>> first_users_;
+  std::vector<int> last_first_use_;
+
+  // The uses of each value as a first input, in lists that run backwards and end with -1.
+  struct FirstUse {
+    Node* user;
+    int before;
+  };
+  std::vector<FirstUse> first_uses_;
 };
 
 // Drops the nodes that neither an output nor an effect needs.

@@ -8,10 +8,28 @@ namespace vivace {
 
 // simplify.cc: work that need not be done.
 bool DropIdentity(Node& node, Rewriter& rewriter);
-bool MergeViews(Node& node, Rewriter& rewriter);
+bool CancelViews(Node& node, Rewriter& rewriter);
 bool MergeCasts(Node& node, Rewriter& rewriter);
 bool MergeTransposes(Node& node, Rewriter& rewriter);
 bool DropBroadcast(Node& node, Rewriter& rewriter);
+
+// canonical.cc: one spelling for what has several.
+bool BoundToClamp(Node& node, Rewriter& rewriter);
+bool PowerToProduct(Node& node, Rewriter& rewriter);
+bool KeepReducedAxes(Node& node, Rewriter& rewriter);
+bool SplitReduction(Node& node, Rewriter& rewriter);
+bool SumToMean(Node& node, Rewriter& rewriter);
+bool DropSoftmaxShift(Node& node, Rewriter& rewriter);
+bool AbsorbTranspose(Node& node, Rewriter& rewriter);
+bool SwapFactors(Node& node, Rewriter& rewriter);
+
+// views.cc: exporters flatten a tensor for one op and restore it after. Views move down the graph
+// until they meet and cancel, and shapes are read where they are first known.
+bool ForwardShape(Node& node, Rewriter& rewriter);
+bool MergeViews(Node& node, Rewriter& rewriter);
+bool PinBroadcast(Node& node, Rewriter& rewriter);
+bool SinkView(Node& node, Rewriter& rewriter);
+bool HoistViewOfDense(Node& node, Rewriter& rewriter);
 
 // quantized*.cc: Quantize(float op(Dequantize(operands))) becomes one op on bytes.
 bool MakeQuantizedLinear(Node& node, Rewriter& rewriter);
@@ -34,8 +52,17 @@ bool FuseLinearActivation(Node& node, Rewriter& rewriter);
 // fuse_elementwise.cc
 bool FuseBinaryActivation(Node& node, Rewriter& rewriter);
 bool FuseScaleShift(Node& node, Rewriter& rewriter);
-bool FuseLayerNormAffine(Node& node, Rewriter& rewriter);
-bool RecognizeActivation(Node& node, Rewriter& rewriter);
+bool FuseNormAffine(Node& node, Rewriter& rewriter);
+bool FuseNormActivation(Node& node, Rewriter& rewriter);
+
+// fuse_chain.cc: the elementwise ops that are left run in one pass.
+bool FuseChain(Node& node, Rewriter& rewriter);
+
+// one_position.cc: where one position of a sequence is used, the others are not computed.
+bool ComputeOnePosition(Node& node, Rewriter& rewriter);
+
+// recognize_norm.cc: layer, RMS, group and instance normalization.
+bool RecognizeNorm(Node& node, Rewriter& rewriter);
 
 // recognize_recurrent.cc: a loop whose body computes a recurrent cell becomes one op.
 bool RecognizeRecurrent(Node& node, Rewriter& rewriter);
@@ -49,10 +76,11 @@ bool RecognizeRepeat(Node& node, Rewriter& rewriter);
 
 // activations.cc: activations that were written out as arithmetic.
 bool RecognizePrelu(Node& node, Rewriter& rewriter);
-bool RecognizeHardSilu(Node& node, Rewriter& rewriter);
+bool RecognizeActivation(Node& node, Rewriter& rewriter);
 
 // fuse_attention.cc
 bool FuseAttention(Node& node, Rewriter& rewriter);
+bool FuseAttentionTranspose(Node& node, Rewriter& rewriter);
 
 // transposes.cc
 bool SinkTranspose(Node& node, Rewriter& rewriter);

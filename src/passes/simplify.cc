@@ -44,7 +44,7 @@ bool DropIdentity(Node& node, Rewriter& rewriter) {
   return false;
 }
 
-bool MergeViews(Node& node, Rewriter& rewriter) {
+bool CancelViews(Node& node, Rewriter& rewriter) {
   if (!IsPlainView(node) || !IsPlainView(node.input(0).node())) return false;
   const Value x = node.input(0).node().input(0);
   return SameShape(x, node.output()) && rewriter.Replace(node.output(), x);

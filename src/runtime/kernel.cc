@@ -14,16 +14,19 @@ constexpr KernelMaker kMakers[] = {
     MakeByteKernel,       MakeQuantizedDenseKernel, MakeQuantizedConvolutionKernel,
     MakeSeparableKernel,  MakePreluKernel,          MakeUnaryKernel,
     MakeResizeKernel,     MakeAttentionKernel,      MakeDynamicDenseKernel,
+    MakeGroupNormKernel,  MakeChainKernel,          MakeMoveKernel,
+    MakeArgReduceKernel,
 };
 
 class ReferenceKernel final : public Kernel {
  public:
-  explicit ReferenceKernel(const Op& op) : op_(op) {}
-  std::string_view name() const override { return "reference"; }
+  explicit ReferenceKernel(const Node& node) : op_(*node.op), calls_(!node.subgraphs.empty()) {}
+  std::string_view name() const override { return calls_ ? "control flow" : "reference"; }
   void Run(Frame& frame) const override { RunReferenceLoop(op_, frame); }
 
  private:
   const Op& op_;
+  bool calls_;  // Its time is that of other steps.
 };
 
 }  // namespace
@@ -32,7 +35,7 @@ std::unique_ptr<Kernel> ChooseKernel(const Node& node, Constants& constants) {
   for (const KernelMaker make : kMakers) {
     if (auto kernel = make(node, constants)) return kernel;
   }
-  return std::make_unique<ReferenceKernel>(*node.op);
+  return std::make_unique<ReferenceKernel>(node);
 }
 
 }  // namespace vivace

@@ -141,6 +141,15 @@ def test_refuses_a_batch_size_that_the_model_fixes_otherwise(command):
     assert "fixed at 1" in failure(command, API / "total.h5", "--batch-size=2", status=2)
 
 
+def test_names_what_runs_on_reference_loops(tmp_path):
+    steps = (
+        vivace.Step("a", "Dense", "k", 0, 3, 0),
+        vivace.Step("b", "Scan", "reference", 0, 1, 0),
+    )
+    vivace.Profile("model", steps).save(tmp_path / "saved")
+    assert "On reference loops: Scan 25.0%" in call("profile", tmp_path / "saved").stdout
+
+
 def test_a_profile_leaves_the_state_alone():
     model = vivace.load(API / "total.h5")
     model.profile([[[5.0]]], seconds=0.001)

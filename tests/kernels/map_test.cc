@@ -29,6 +29,27 @@ TEST_P(MapTest, FunctionsAreAccurateOverAllFloats) {
   }
 }
 
+TEST_P(MapTest, TranscendentalFunctionsMatchTheCLibrary) {
+  const Floats x = Random(6001);
+  for (int64_t i = 0; i < 2000; ++i) x[i] = std::ldexp(x[i], RandomBelow(250) - 122);
+  for (int64_t i = 2000; i < 4000; ++i) x[i] *= 12;
+  std::copy_n(std::data({0.0f, 1.0f, -1.0f, 0.5f, 2.5f, 89.0f, kInf, -kInf, kNan}), 9, x.begin());
+  using enum MapFn;
+  const std::pair<MapFn, double (*)(double)> kDefinitions[] = {
+      {kFloor, std::floor}, {kCeil, std::ceil},   {kRound, std::nearbyint}, {kLog1p, std::log1p},
+      {kExpm1, std::expm1}, {kSin, std::sin},     {kCos, std::cos},         {kTan, std::tan},
+      {kAsin, std::asin},   {kAcos, std::acos},   {kAtan, std::atan},       {kSinh, std::sinh},
+      {kCosh, std::cosh},   {kAsinh, std::asinh}, {kAcosh, std::acosh},     {kAtanh, std::atanh},
+      {kErf, std::erf},     {kErfc, std::erfc},   {kLgamma, std::lgamma}};
+  for (const auto& [function, definition] : kDefinitions) {
+    Doubles expected;
+    for (const float value : x) expected.push_back(definition(value));
+    const Floats y(x.size());
+    MapKernel(function, isa()).Run(x.data(), x.size(), y.data());
+    EXPECT_TRUE(Near(y, expected, 1e-6, 1e-30)) << "function " << static_cast<int>(function);
+  }
+}
+
 TEST_P(MapTest, BlendsInterpolateBetweenRows) {
   const Blend blends[] = {{0, 0, 0}, {0, 1, 0.25}, {3, 2, 0.5}};
   for (const int64_t inner : {1, 19, 9001}) {

@@ -39,14 +39,14 @@ TEST_P(ReductionTest, SoftmaxMatchesTheDefinition) {
 
 TEST_P(ReductionTest, LayerNormMatchesTheDefinition) {
   for (int64_t columns : kLengths) {
-    for (int parts = 0; parts < 4; ++parts) {
+    for (int parts = 0; parts < 8; ++parts) {
       const Floats x = Random(kRows * columns, 3), scale = Random(columns),
                    offset = Random(columns);
       if (columns > 0) x[columns] = kNan;
       Doubles expected;
       for (const float* row = x.begin(); row != x.end(); row += columns) {
         double mean = 0, variance = 0;
-        for (int64_t i = 0; i < columns; ++i) mean += double{row[i]} / columns;
+        for (int64_t i = 0; i < columns; ++i) mean += parts & 4 ? 0 : double{row[i]} / columns;
         for (int64_t i = 0; i < columns; ++i) variance += std::pow(row[i] - mean, 2) / columns;
         for (int64_t i = 0; i < columns; ++i) {
           expected.push_back((row[i] - mean) / std::sqrt(variance + 0.125) *
@@ -54,7 +54,7 @@ TEST_P(ReductionTest, LayerNormMatchesTheDefinition) {
                              (parts & 2 ? offset[i] : 0));
         }
       }
-      LayerNormKernel(0.125, isa())
+      LayerNormKernel(0.125, !(parts & 4), isa())
           .Run(x.data(), kRows, columns, parts & 1 ? scale.data() : nullptr,
                parts & 2 ? offset.data() : nullptr, x.data(), 2);
       EXPECT_TRUE(Near(x, expected, 1e-6)) << columns << " columns";

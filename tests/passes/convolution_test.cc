@@ -89,13 +89,13 @@ constexpr Example kExamples[] = {
      }},
     {"Prelu", [](Module& m, Value x) { return Leak(x, RandomWeight(m, {1})); }},
     {"Prelu", [](Module& m, Value x) { return Relu(x) + RandomWeight(m, {4}) * Relu(Neg(x)); }},
-    {"Activate Binary Activate Binary",
+    {"Chain",
      [](Module& m, Value x) {
        return Leak(x, RandomWeight(m, {33, 1}));
      }},
     {"Activate", [](Module&, Value x) { return x * (Ramp(x) * (1.0 / 6)); }},
     {"Activate", [](Module&, Value x) { return Ramp(x) * x / 6; }},
-    {"Binary Binary Binary", [](Module&, Value x) { return Ramp(x) * x / 5; }},
+    {"Chain", [](Module&, Value x) { return Ramp(x) * x / 5; }},
 
     {"Slice Convolution Concat Pad",
      [](Module& m, Value x) {
@@ -104,8 +104,7 @@ constexpr Example kExamples[] = {
        return ChannelsLast(Pad(Concat({y, part}, 1), Ints({0, 1, 2, 3}), Ints({0, 0, 1, 0})));
      }},
 
-    {"Unary Unary Resize",
-     [](Module&, Value x) { return ResizeAxis(Sqrt(Abs(x)), 2, Int(50), {}); }},
+    {"Chain Resize", [](Module&, Value x) { return ResizeAxis(Sqrt(Abs(x)), 2, Int(50), {}); }},
     {"Convolution",
      [](Module& m, Value x) {
        return Relu(ConvolveTransposed(x, RandomWeight(m, {3, 4, 5, 4}), Ints({58, 65}),

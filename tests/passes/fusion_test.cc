@@ -49,7 +49,7 @@ constexpr Example kExamples[] = {
      [](Module& m, Value x) {
        return Dense(m, x) * RandomWeight(m, {5, 1});
      }},
-    {"Dense Activate Binary",
+    {"Dense Chain",
      [](Module& m, Value x) {
        const Value y = Dense(m, x);
        return y - Relu(y);
@@ -66,7 +66,7 @@ constexpr Example kExamples[] = {
      [](Module&, Value x) {
        return Transpose(Transpose(x, {1, 0, 2}), {0, 2, 1});
      }},
-    {"Activate Binary", [](Module&, Value x) { return Tanh(x) - Tanh(x); }},
+    {"Chain", [](Module&, Value x) { return Tanh(x) - Tanh(x); }},
     {"Slice", [](Module&, Value x) { return Reverse(Slice(x, 1, 0, 5), 1); }},
     {"Recurrent Concat",
      [](Module& m, Value x) {

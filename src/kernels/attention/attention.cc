@@ -1,102 +1,90 @@
 #include "kernels/attention/attention.h"
 
-#include <algorithm>
+#include <numeric>
 
+#include "base/memory.h"
+#include "base/thread_pool.h"
+#include "kernels/dispatch.h"
 #include "kernels/split.h"
 
 namespace vivace {
 namespace {
 
-constexpr int64_t kBlockQueries = 48;
+constexpr int64_t kBlockQueries = AttentionBlock::kMostQueries;
+// The keys and values of all heads stay in cache if there are so few.
+constexpr int64_t kFewKeys = 256;
 
-// The edit's operand starts `at` elements in, for these rows of scores.
-void Apply(const Attention::Edit& edit, int64_t at, int64_t rows, int64_t keys, float* scores) {
-  if (edit.arithmetic) {
-    const MatrixView operand = {static_cast<const float*>(edit.operand) + at, edit.strides[2],
-                                edit.strides[3]};
-    return edit.arithmetic->Run({scores, keys, 1}, operand, rows, keys, scores);
-  }
-  const float fill = edit.fill;
-  const uint8_t* kept = static_cast<const uint8_t*>(edit.operand) + at;
-  for (int64_t row = 0; row < rows; ++row, scores += keys, kept += edit.strides[2]) {
-    if (edit.strides[3] == 1) {
-      for (int64_t i = 0; i < keys; ++i) scores[i] = kept[i] != 0 ? scores[i] : fill;
-    } else if (*kept == 0) {
-      std::fill_n(scores, keys, fill);
-    }
-  }
+AttentionBlock SizesOf(const Attention::Call& call) {
+  return {
+      .keys = call.keys, .key_features = call.key_features, .value_features = call.value_features};
+}
+
+size_t WorkerBytes(const Attention::Call& call) {
+  return RoundUp(SizesOf(call).ScratchFloats() * sizeof(float), kAlignment);
 }
 
 }  // namespace
 
-Attention::Attention(const Sizes& sizes, Isa isa)
-    : sizes_(sizes),
-      scoring_(sizes.key_features, sizes.keys, isa),
-      mixing_(sizes.keys, sizes.value_features, isa),
-      linear_({}, isa),
-      softmax_(false, isa) {}
+Attention::Attention(Isa isa) : loops_(&LoopsFor<AttentionLoops>(isa)) {}
 
-size_t Attention::WorkerBytes() const {
-  const size_t scores = kBlockQueries * sizes_.keys * sizeof(float);
-  return scoring_.PackedBytes() + mixing_.PackedBytes() + RoundUp(scores, kAlignment);
+size_t Attention::ScratchBytes(const Call& call, int threads) {
+  return threads * WorkerBytes(call);
 }
 
-void Attention::Run(const float* queries, const float* keys, const float* values, float* output,
-                    std::byte* scratch, int threads, std::span<const Edit> edits) const {
-  const int64_t tasks = sizes_.batch * sizes_.heads;
-  const double work = static_cast<double>(tasks) * sizes_.queries * sizes_.keys *
-                      (sizes_.key_features + sizes_.value_features + kWorkPerElement);
-  ParallelFor(ThreadsWorthUsing(work, threads), tasks, [&](int64_t task, int worker) {
-    const int64_t row = task / sizes_.heads;
-    const int64_t head = task % sizes_.heads;
-    const int64_t query = row * sizes_.queries * sizes_.heads + head;
-    const int64_t key = row * sizes_.keys * sizes_.heads + head;
-    const auto weigh = [&](int64_t first, int64_t count, float* scores) {
-      for (const bool after_softmax : {false, true}) {
-        if (after_softmax) softmax_.Run(scores, count, sizes_.keys, scores);
-        for (const Edit& edit : edits) {
-          if (edit.after_softmax != after_softmax) continue;
-          Apply(edit, row * edit.strides[0] + head * edit.strides[1] + first * edit.strides[2],
-                count, sizes_.keys, scores);
-        }
-      }
-    };
-    RunHead(queries + query * sizes_.key_features, keys + key * sizes_.key_features,
-            values + key * sizes_.value_features, output + query * sizes_.value_features,
-            scratch + worker * WorkerBytes(), weigh);
+void Attention::Run(const Call& call, std::byte* scratch, int threads) const {
+  const int64_t heads = ElementCount(call.heads);
+  const int64_t blocks = DivideRoundingUp(call.queries, kBlockQueries);
+  // With few queries, the time goes to reading the keys and values.
+  const double work = static_cast<double>(heads) * std::max<int64_t>(call.queries, 4) * call.keys *
+                      (call.key_features + call.value_features + kWorkPerElement);
+  // Tasks go by positions where they can, so that a thread keeps the rows it had in the last step.
+  const int64_t across = call.keys <= kFewKeys && !call.heads.empty() ? call.heads.back() : 1;
+  ParallelFor(ThreadsWorthUsing(work, threads), heads * blocks, [&](int64_t task, int worker) {
+    RunBlock(call, task / across / blocks * across + task % across,
+             task / across % blocks * kBlockQueries,
+             reinterpret_cast<float*>(scratch + worker * WorkerBytes(call)));
   });
 }
 
-void Attention::RunHead(const float* queries, const float* keys, const float* values, float* output,
-                        std::byte* scratch,
-                        FunctionRef<void(int64_t, int64_t, float*)> weigh) const {
-  const int64_t key_stride = sizes_.heads * sizes_.key_features;
-  const int64_t value_stride = sizes_.heads * sizes_.value_features;
-  auto* packed_keys = reinterpret_cast<float*>(scratch);
-  float* packed_values = packed_keys + scoring_.PackedBytes() / sizeof(float);
-  float* scores = packed_values + mixing_.PackedBytes() / sizeof(float);
-  scoring_.Pack({keys, 1, key_stride}, packed_keys);
-  mixing_.Pack({values, value_stride, 1}, packed_values);
-  for (int64_t first = 0; first < sizes_.queries; first += kBlockQueries) {
-    const int64_t rows = std::min(kBlockQueries, sizes_.queries - first);
-    const auto multiply = [&](const GemmPlan& plan, const float* input, int64_t input_stride,
-                              const float* packed, float* to, int64_t to_stride) {
-      plan.Run({.rows = rows,
-                .depth = plan.depth(),
-                .columns = plan.columns(),
-                .input = input,
-                .input_stride = input_stride,
-                .weights = packed,
-                .weight_stride = plan.weight_stride(),
-                .output = to,
-                .output_stride = to_stride},
-               linear_, 1);
-    };
-    multiply(scoring_, queries + first * key_stride, key_stride, packed_keys, scores, sizes_.keys);
-    weigh(first, rows, scores);
-    multiply(mixing_, scores, sizes_.keys, packed_values, output + first * value_stride,
-             value_stride);
+void Attention::RunBlock(const Call& call, int64_t head, int64_t first_query,
+                         float* scratch) const {
+  const int axes = call.heads.size();
+  Shape place = call.heads;
+  for (int axis = axes - 1; axis >= 0; head /= call.heads[axis--]) {
+    place[axis] = head % call.heads[axis];
   }
+  Shape shared = place;
+  if (axes > 0) shared.back() /= call.group;
+  place.push_back(first_query);
+  const auto offset = [](const Shape& at, const Shape& strides) {
+    return std::inner_product(at.begin(), at.end(), strides.begin(), int64_t{0});
+  };
+  const auto matrix = [&](const Array<const float>& x, const Shape& at) {
+    return MatrixView{x.data + offset(at, x.strides), x.strides[axes], x.strides[axes + 1]};
+  };
+
+  ScoreEdit edits[kMostEdits];
+  for (size_t i = 0; i < call.edits.size(); ++i) {
+    const auto& [kind, after_softmax, fill, operand] = call.edits[i];
+    const size_t element = kind == ScoreEdit::kMask ? sizeof(bool) : sizeof(float);
+    const auto* start = static_cast<const char*>(operand.data);
+    edits[i] = {kind,
+                after_softmax,
+                fill,
+                start + offset(place, operand.strides) * element,
+                operand.strides[axes],
+                operand.strides[axes + 1]};
+  }
+  AttentionBlock block = SizesOf(call);
+  block.queries = std::min(kBlockQueries, call.queries - first_query);
+  block.query = matrix(call.query, place);
+  block.key = matrix(call.key, shared);
+  block.value = matrix(call.value, shared);
+  block.output = call.output.data + offset(place, call.output.strides);
+  block.output_stride = call.output.strides[axes];
+  block.scale = call.scale;
+  block.edits = std::span(edits, call.edits.size());
+  loops_->attend(block, scratch);
 }
 
 }  // namespace vivace

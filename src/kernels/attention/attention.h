@@ -4,58 +4,58 @@
 #include <cstdint>
 #include <span>
 
-#include "base/function_ref.h"
-#include "kernels/elementwise/activator.h"
-#include "kernels/elementwise/elementwise.h"
-#include "kernels/elementwise/reduction.h"
+#include "kernels/attention/attention_loops.h"
 #include "kernels/isa.h"
-#include "kernels/matmul/gemm.h"
+#include "vivace/tensor.h"
 
 namespace vivace {
 
-// softmax(queries * transposed keys) * values, for each head. The scores of a few queries at a time
-// stay in cache, and the heads are read where they lie. Cheap to make.
+// softmax(edits(scale * queries * transposed keys)) * values, for each of a stack of heads. Every
+// array is read or written where it lies, and the memory needed is linear in the number of keys.
 class Attention {
  public:
-  // Each array is [batch, positions, heads, features]. No size is zero.
-  struct Sizes {
-    int64_t batch;
-    int64_t heads;
+  static constexpr int kMostEdits = 6;
+
+  // Arrays are [heads..., positions, features], and edits [heads..., queries, keys]. Each has a
+  // stride for every axis, which is 0 to broadcast. See AttentionBlock for those that must be 1.
+  template <typename T>
+  struct Array {
+    T* data;
+    Shape strides;
+  };
+  struct Edit {
+    ScoreEdit::Kind kind;
+    bool after_softmax;
+    float fill;
+    Array<const void> operand;
+  };
+
+  // No size is zero.
+  struct Call {
+    Shape heads;
+    int64_t group = 1;  // So many neighbours on the last axis of `heads` share keys and values.
     int64_t queries;
     int64_t keys;
     int64_t key_features;
     int64_t value_features;
+    float scale = 1;
+    Array<const float> query;
+    Array<const float> key;
+    Array<const float> value;
+    Array<float> output;
+    std::span<const Edit> edits;
   };
 
-  // A change to the scores, which are [batch, heads, queries, keys]: arithmetic with an array of
-  // floats, or else `fill` wherever an array of bools is false.
-  struct Edit {
-    bool after_softmax;
-    const BinaryKernel* arithmetic;
-    float fill;
-    const void* operand;
-    int64_t strides[4];  // The last is 1 or 0.
-  };
+  explicit Attention(Isa isa = ActiveIsa());
 
-  explicit Attention(const Sizes& sizes, Isa isa = ActiveIsa());
-
-  size_t ScratchBytes(int threads) const { return threads * WorkerBytes(); }
-
+  static size_t ScratchBytes(const Call& call, int threads);
   // `scratch` is aligned to kAlignment.
-  void Run(const float* queries, const float* keys, const float* values, float* output,
-           std::byte* scratch, int threads, std::span<const Edit> edits = {}) const;
+  void Run(const Call& call, std::byte* scratch, int threads) const;
 
  private:
-  size_t WorkerBytes() const;
-  // `weigh(first, count, scores)` turns the scores of some queries into weights.
-  void RunHead(const float* queries, const float* keys, const float* values, float* output,
-               std::byte* scratch, FunctionRef<void(int64_t, int64_t, float*)> weigh) const;
+  void RunBlock(const Call& call, int64_t head, int64_t first_query, float* scratch) const;
 
-  Sizes sizes_;
-  GemmPlan scoring_;
-  GemmPlan mixing_;
-  Epilogue linear_;
-  SoftmaxKernel softmax_;
+  const AttentionLoops* loops_;
 };
 
 }  // namespace vivace

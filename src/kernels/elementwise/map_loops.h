@@ -4,7 +4,33 @@
 
 namespace vivace {
 
-enum class MapFn : uint8_t { kNegate, kAbs, kSqrt, kRsqrt, kLog };
+enum class MapFn : uint8_t {
+  kNegate,
+  kAbs,
+  kSign,
+  kFloor,
+  kCeil,
+  kRound,
+  kSqrt,
+  kRsqrt,
+  kLog,
+  kLog1p,
+  kExpm1,
+  kSin,
+  kCos,
+  kTan,
+  kAsin,
+  kAcos,
+  kAtan,
+  kSinh,
+  kCosh,
+  kAsinh,
+  kAcosh,
+  kAtanh,
+  kErf,
+  kErfc,
+  kLgamma
+};
 
 // One place along a resized axis: first + (second - first) * share, where those two are places.
 struct Blend {

@@ -19,14 +19,16 @@ void SoftmaxKernel::Run(const float* x, int64_t rows, int64_t columns, float* y,
   });
 }
 
-LayerNormKernel::LayerNormKernel(float epsilon, Isa isa)
-    : loops_(&LoopsFor<ReductionLoops>(isa)), epsilon_(epsilon) {}
+LayerNormKernel::LayerNormKernel(float epsilon, bool centred, Isa isa) : epsilon_(epsilon) {
+  const auto& loops = LoopsFor<ReductionLoops>(isa);
+  loop_ = centred ? loops.layer_norm : loops.rms_norm;
+}
 
 void LayerNormKernel::Run(const float* x, int64_t rows, int64_t columns, const float* scale,
                           const float* offset, float* y, int threads) const {
   ForEachPiece(rows, columns, threads, [&](int64_t first, int64_t count) {
     const int64_t at = first * columns;
-    loops_->layer_norm(x + at, count, columns, scale, offset, epsilon_, y + at);
+    loop_(x + at, count, columns, scale, offset, epsilon_, y + at);
   });
 }
 
@@ -39,6 +41,16 @@ void ReduceKernel::Run(const float* x, int64_t outer, int64_t count, int64_t inn
       outer, std::max<int64_t>(count, 1) * inner, threads, [&](int64_t first, int64_t size) {
         loops_->reduce(op_, x + first * count * inner, size, count, inner, y + first * inner);
       });
+}
+
+ArgReduceKernel::ArgReduceKernel(bool largest, Isa isa)
+    : loops_(&LoopsFor<ReductionLoops>(isa)), sign_(largest ? 1 : -1) {}
+
+void ArgReduceKernel::Run(const float* x, int64_t outer, int64_t count, int64_t inner, int64_t* y,
+                          int threads) const {
+  ForEachPiece(outer, count * inner, threads, [&](int64_t first, int64_t size) {
+    loops_->find_largest(sign_, x + first * count * inner, size, count, inner, y + first * inner);
+  });
 }
 
 }  // namespace vivace

@@ -1,5 +1,5 @@
 #include "kernels/elementwise/elementwise_loops.h"
-#include "kernels/simd/math.h"
+#include "kernels/simd/functions.h"
 #include "kernels/simd/shuffle.h"
 
 VIVACE_SIMD_BEGIN
@@ -14,6 +14,12 @@ VIVACE_INLINE Vec Apply(Vec a, Vec b) {
   if constexpr (kOp == Arithmetic::kMinimum) return Minimum(a, b);
   if constexpr (kOp == Arithmetic::kMaximum) return Maximum(a, b);
   if constexpr (kOp == Arithmetic::kLeak) return MulAdd(AtMost(a, Vec{}), b, AtLeast(a, Vec{}));
+  if constexpr (kOp == Arithmetic::kPower) return Pow(a, b);
+  if constexpr (kOp == Arithmetic::kAtan2) return Atan2(a, b);
+  if constexpr (kOp == Arithmetic::kEqual) return a == b ? Splat(1) : Vec{};
+  if constexpr (kOp == Arithmetic::kNotEqual) return a != b ? Splat(1) : Vec{};
+  if constexpr (kOp == Arithmetic::kLess) return a < b ? Splat(1) : Vec{};
+  if constexpr (kOp == Arithmetic::kLessEqual) return a <= b ? Splat(1) : Vec{};
 }
 
 // The tests for broadcasting stay in the loop: they are always predicted, and memory sets its pace.
@@ -38,8 +44,9 @@ void Binary(const MatrixView& a, const MatrixView& b, int64_t rows, int64_t colu
 ElementwiseLoops::Binary BinaryFor(Arithmetic op) {
   using enum Arithmetic;
   static constexpr ElementwiseLoops::Binary kByOp[] = {
-      Binary<kAdd>,     Binary<kSubtract>, Binary<kMultiply>, Binary<kDivide>,
-      Binary<kMinimum>, Binary<kMaximum>,  Binary<kLeak>};
+      Binary<kAdd>,      Binary<kSubtract>, Binary<kMultiply>, Binary<kDivide>, Binary<kMinimum>,
+      Binary<kMaximum>,  Binary<kLeak>,     Binary<kPower>,    Binary<kAtan2>,  Binary<kEqual>,
+      Binary<kNotEqual>, Binary<kLess>,     Binary<kLessEqual>};
   return kByOp[static_cast<int>(op)];
 }
 
@@ -53,6 +60,14 @@ void ScaleShift(const float* x, int64_t count, const float* scale, const float* 
   }
 }
 
+void Choose(const float* condition, const float* a, const float* b, int64_t count, float* y) {
+  ForEachVector(count, [&](int64_t i, auto lanes) VIVACE_LAMBDA {
+    const Vec if_true = lanes.Load(a + i);
+    const Vec if_false = lanes.Load(b + i);
+    lanes.Store(lanes.Load(condition + i) != 0 ? if_true : if_false, y + i);
+  });
+}
+
 void Narrow(const double* x, int64_t count, float* y) {
   struct __attribute__((packed, may_alias)) Doubles {
     double __attribute__((vector_size(8 * kLanes))) value;
@@ -64,7 +79,7 @@ void Narrow(const double* x, int64_t count, float* y) {
   for (; i < count; ++i) y[i] = static_cast<float>(x[i]);
 }
 
-constexpr ElementwiseLoops kLoops = {BinaryFor, ScaleShift, Narrow, Transpose};
+constexpr ElementwiseLoops kLoops = {BinaryFor, ScaleShift, Choose, Narrow, Transpose};
 
 }  // namespace
 VIVACE_SIMD_END

@@ -1,32 +1,40 @@
+#include <array>
+#include <utility>
+
 #include "kernels/elementwise/map_loops.h"
-#include "kernels/simd/math.h"
+#include "kernels/simd/functions.h"
 
 VIVACE_SIMD_BEGIN
 namespace {
 
-VIVACE_INLINE Vec Log(Vec x) {
-  using Integers = int32_t __attribute__((vector_size(4 * kLanes)));
-  const auto subnormal = x < std::numeric_limits<float>::min();
-  // x = m * 2^n, with m between the square roots of 1/2 and 2.
-  constexpr uint32_t kRootOfHalf = 0x3f3504f3;
-  const Bits offset = ToBits(subnormal ? x * 0x1p23f : x) - kRootOfHalf;
-  const Vec m = FromBits((offset & 0x7fffff) + kRootOfHalf);
-  const Vec n = __builtin_convertvector(reinterpret_cast<Integers>(offset) >> 23, Vec) -
-                (subnormal ? Splat(23) : Vec{});
-  // log(m) = 2 atanh((m - 1) / (m + 1)).
-  const Vec s = (m - 1) / (m + 1);
-  const Vec series = s * Polynomial(s * s, 2.0f, 2.0f / 3, 2.0f / 5, 2.0f / 7, 2.0f / 9);
-  const Vec result = x < kInfinity ? MulAdd(n, Splat(0.69314718f), series) : x;
-  return x > 0 ? result : x == 0 ? Splat(-kInfinity) : Splat(__builtin_nanf(""));
-}
-
 template <MapFn kFunction>
 VIVACE_INLINE Vec Apply(Vec x) {
-  if constexpr (kFunction == MapFn::kNegate) return -x;
-  if constexpr (kFunction == MapFn::kAbs) return Abs(x);
-  if constexpr (kFunction == MapFn::kSqrt) return Sqrt(x);
-  if constexpr (kFunction == MapFn::kRsqrt) return 1 / Sqrt(x);
-  if constexpr (kFunction == MapFn::kLog) return Log(x);
+  using enum MapFn;
+  if constexpr (kFunction == kNegate) return -x;
+  if constexpr (kFunction == kAbs) return Abs(x);
+  if constexpr (kFunction == kSign) return x > 0 ? Splat(1) : x < 0 ? Splat(-1) : x;
+  if constexpr (kFunction == kFloor) return Floor(x);
+  if constexpr (kFunction == kCeil) return Ceil(x);
+  if constexpr (kFunction == kRound) return Round(x);
+  if constexpr (kFunction == kSqrt) return Sqrt(x);
+  if constexpr (kFunction == kRsqrt) return 1 / Sqrt(x);
+  if constexpr (kFunction == kLog) return Log(x);
+  if constexpr (kFunction == kLog1p) return Log1p(x);
+  if constexpr (kFunction == kExpm1) return WholeExpm1(x);
+  if constexpr (kFunction == kSin) return Sin(x);
+  if constexpr (kFunction == kCos) return Cos(x);
+  if constexpr (kFunction == kTan) return Tan(x);
+  if constexpr (kFunction == kAsin) return Asin(x);
+  if constexpr (kFunction == kAcos) return Acos(x);
+  if constexpr (kFunction == kAtan) return Atan(x);
+  if constexpr (kFunction == kSinh) return Sinh(x);
+  if constexpr (kFunction == kCosh) return Cosh(x);
+  if constexpr (kFunction == kAsinh) return Asinh(x);
+  if constexpr (kFunction == kAcosh) return Acosh(x);
+  if constexpr (kFunction == kAtanh) return Atanh(x);
+  if constexpr (kFunction == kErf) return Erf(x);
+  if constexpr (kFunction == kErfc) return Erfc(x);
+  if constexpr (kFunction == kLgamma) return Lgamma(x);
 }
 
 template <MapFn kFunction>
@@ -36,11 +44,16 @@ void Map(const float* x, int64_t count, float* y) {
   });
 }
 
+template <size_t... kFunctions>
+constexpr std::array<MapLoops::Map, sizeof...(kFunctions)> EachMap(
+    std::index_sequence<kFunctions...>) {
+  return {Map<static_cast<MapFn>(kFunctions)>...};
+}
+
 MapLoops::Map MapFor(MapFn function) {
-  using enum MapFn;
-  static constexpr MapLoops::Map kByFunction[] = {Map<kNegate>, Map<kAbs>, Map<kSqrt>, Map<kRsqrt>,
-                                                  Map<kLog>};
-  return kByFunction[static_cast<int>(function)];
+  static constexpr auto kByFunction =
+      EachMap(std::make_index_sequence<static_cast<size_t>(MapFn::kLgamma) + 1>());
+  return kByFunction.at(static_cast<size_t>(function));
 }
 
 // Not fused, so that it rounds as TensorFlow does.

@@ -34,11 +34,13 @@ struct ExpParts {
 // in TensorFlow, which spares later steps the slow arithmetic of subnormals.
 inline constexpr float kLowestExponent = -88;
 
+// Adding this rounds to an integer, and leaves it in the low bits with the bias of an exponent.
+inline constexpr float kExponentBias = 0x1.8p23f + 127;
+
 // For x from kLowestExponent to 88. The scale is divided by 2^kHalvings, which shifts that range.
 template <int kHalvings = 0>
 VIVACE_INLINE ExpParts SplitExp(Vec x) {
-  // Adding 1.5 * 2^23 rounds to an integer, and leaves it in the low bits with the exponent's bias.
-  constexpr float kRounder = 12582912.0f + 127 - kHalvings;
+  constexpr float kRounder = kExponentBias - kHalvings;
   const Vec biased = MulAdd(x, Splat(1.44269504f), Splat(kRounder));
   const Vec n = biased - kRounder;
   // ln 2 in two parts, the first so short that its product with n is exact.
@@ -58,6 +60,30 @@ VIVACE_INLINE Vec Exp(Vec x) {
   const ExpParts half = SplitExp<1>(Clamp(x, kLowestExponent + 0.7f, 89));
   return half.scale * MulAdd(half.excess, Splat(2), Splat(2));
 }
+
+// 2^x, for x from -1/2 to 1/2.
+VIVACE_INLINE Vec NearExp2(Vec x) {
+  return Polynomial(x, 1.0f, 0.693147f, 0.24022242f, 0.055507336f, 0.009671513f, 0.0013264727f);
+}
+
+// exp(x) / 2^halvings, for x up to 0. Cheaper than BoundedExp, but a result near 1e-30 is only
+// within 1e-6 of its value.
+class HalvedExp {
+ public:
+  VIVACE_INLINE explicit HalvedExp(int halvings)
+      : rounder_(Splat(kExponentBias - halvings)), lowest_(Splat((halvings - 127) * 0.69314718f)) {}
+
+  VIVACE_INLINE Vec operator()(Vec x) const {
+    x = AtLeast(x, lowest_);
+    const Vec biased = MulAdd(x, Splat(1.44269504f), rounder_);
+    return FromBits(ToBits(biased) << 23) *
+           NearExp2(MulAdd(x, Splat(1.44269504f), rounder_ - biased));
+  }
+
+ private:
+  Vec rounder_;
+  Vec lowest_;
+};
 
 // exp(x) - 1, for x up to 88.
 VIVACE_INLINE Vec Expm1(Vec x) {
@@ -111,12 +137,14 @@ VIVACE_INLINE Vec Softplus(Vec x) {
 }
 
 VIVACE_INLINE Vec Gelu(Vec x) {
-  // The normal distribution's tail beyond |x|.
-  const Vec t = 1 / MulAdd(Abs(x), Splat(0.3f), Splat(1));
-  const Vec tail = BoundedExp(x * x * -0.5f) * t *
-                   Polynomial(t, 0.119623266f, 0.12084549f, 0.09934738f, 0.13041562f, -0.057165816f,
-                              0.21011674f, -0.15937738f, 0.036194637f);
-  return x * (x < 0 ? tail : 1 - tail);
+  // The normal distribution's tail beyond `a` is 2^t. At 14, t is -127, where the scale is zero.
+  const Vec a = AtMost(Abs(x), Splat(14));
+  const Vec t = Polynomial(a, -1.0f, -1.1511331f, -0.4589737f, -0.053152442f, 0.0079199625f,
+                           -7.221621e-4f, 2.7899172e-5f);
+  const Vec biased = t + kExponentBias;
+  const Vec positive_part = MulAdd(x, Splat(0.5f), Abs(x) * 0.5f);
+  return MulAdd(-a * FromBits(ToBits(biased) << 23), NearExp2(t - (biased - kExponentBias)),
+                positive_part);
 }
 
 VIVACE_INLINE Vec GeluTanh(Vec x) {

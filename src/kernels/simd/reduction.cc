@@ -1,8 +1,11 @@
+#include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "kernels/elementwise/reduction_loops.h"
 #include "kernels/simd/math.h"
 #include "kernels/simd/shuffle.h"
+#include "kernels/simd/softmax.h"
 
 VIVACE_SIMD_BEGIN
 namespace {
@@ -12,64 +15,10 @@ struct Larger {
   VIVACE_INLINE Vec operator()(Vec a, Vec b) const { return Maximum(a, b); }
 };
 
-// Cheaper, for where a NaN reaches the result by another way.
-struct LargerOrAny {
-  static constexpr float kIdentity = -kInfinity;
-  VIVACE_INLINE Vec operator()(Vec a, Vec b) const { return AtLeast(a, b); }
+struct Smaller {
+  static constexpr float kIdentity = kInfinity;
+  VIVACE_INLINE Vec operator()(Vec a, Vec b) const { return Minimum(a, b); }
 };
-
-// Combines `term(i, lanes)` over `count` elements, and leaves the result in every lane.
-template <typename Combine, typename Term>
-VIVACE_INLINE Vec FoldRow(int64_t count, const Term& term) {
-  constexpr int kChains = 4;
-  const Combine combine;
-  const Vec identity = Splat(Combine::kIdentity);
-  Vec total = identity;
-  int64_t i = 0;
-  if (count >= kChains * kLanes) {
-    Vec chains[kChains] = {identity, identity, identity, identity};
-    for (; i + kChains * kLanes <= count; i += kChains * kLanes) {
-      VIVACE_UNROLL for (int c = 0; c < kChains; ++c) {
-        chains[c] = combine(chains[c], term(i + c * kLanes, AllLanes()));
-      }
-    }
-    total = combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
-  }
-  ForEachVector(count - i, [&](int64_t j, auto lanes) VIVACE_LAMBDA {
-    total = combine(total, lanes.Select(term(i + j, lanes), identity));
-  });
-  return Fold(total, combine);
-}
-
-template <typename Combine>
-VIVACE_INLINE Vec FoldRow(const float* x, int64_t count) {
-  return FoldRow<Combine>(count,
-                          [x](int64_t i, auto lanes) VIVACE_LAMBDA { return lanes.Load(x + i); });
-}
-
-// A few classes, in one register.
-void ShortSoftmax(const float* x, int64_t rows, int64_t columns, float* y) {
-  const FirstLanes lanes(columns);
-  for (int64_t row = 0; row < rows; ++row, x += columns, y += columns) {
-    const Vec values = lanes.Select(lanes.Load(x), Splat(-kInfinity));
-    const Vec e = BoundedExp(values - Fold(values, LargerOrAny()));
-    lanes.Store(e / Fold(e, Plus()), y);
-  }
-}
-
-void Softmax(const float* x, int64_t rows, int64_t columns, float* y) {
-  if (columns <= kLanes) return ShortSoftmax(x, rows, columns, y);
-  for (int64_t row = 0; row < rows; ++row, x += columns, y += columns) {
-    const Vec largest = FoldRow<LargerOrAny>(x, columns);
-    const Vec scale = 1 / FoldRow<Plus>(columns, [&](int64_t i, auto lanes) VIVACE_LAMBDA {
-                        const Vec e = BoundedExp(lanes.Load(x + i) - largest);
-                        lanes.Store(e, y + i);
-                        return e;
-                      });
-    ForEachVector(columns, [&](int64_t i, auto lanes)
-                               VIVACE_LAMBDA { lanes.Store(lanes.Load(y + i) * scale, y + i); });
-  }
-}
 
 void LogSoftmax(const float* x, int64_t rows, int64_t columns, float* y) {
   for (int64_t row = 0; row < rows; ++row, x += columns, y += columns) {
@@ -85,11 +34,12 @@ void LogSoftmax(const float* x, int64_t rows, int64_t columns, float* y) {
 }
 
 // The variance is taken about the mean, in a second pass, so a large mean does not cancel it.
+template <bool kCentred>
 void LayerNorm(const float* x, int64_t rows, int64_t columns, const float* scale,
                const float* offset, float epsilon, float* y) {
   const auto size = static_cast<float>(columns);
   for (int64_t row = 0; row < rows; ++row, x += columns, y += columns) {
-    const Vec mean = FoldRow<Plus>(x, columns) / size;
+    const Vec mean = kCentred ? FoldRow<Plus>(x, columns) / size : Vec{};
     const Vec squares = FoldRow<Plus>(columns, [&](int64_t i, auto lanes) VIVACE_LAMBDA {
       const Vec centred = lanes.Load(x + i) - mean;
       return centred * centred;
@@ -100,6 +50,30 @@ void LayerNorm(const float* x, int64_t rows, int64_t columns, const float* scale
       if (scale) result *= lanes.Load(scale + i);
       if (offset) result += lanes.Load(offset + i);
       lanes.Store(result, y + i);
+    });
+  }
+}
+
+void SquaredDeviations(const float* x, int64_t rows, int64_t columns, const float* means,
+                       float* y) {
+  ForEachVector(columns, [&](int64_t i, auto lanes) VIVACE_LAMBDA {
+    const Vec mean = lanes.Load(means + i);
+    Vec total = {};
+    for (int64_t row = 0; row < rows; ++row) {
+      const Vec centred = lanes.Load(x + row * columns + i) - mean;
+      total += centred * centred;
+    }
+    lanes.Store(total, y + i);
+  });
+}
+
+void Rescale(const float* x, int64_t rows, int64_t columns, const float* means,
+             const float* factors, const float* offsets, float* y) {
+  for (int64_t row = 0; row < rows; ++row, x += columns, y += columns) {
+    ForEachVector(columns, [&](int64_t i, auto lanes) VIVACE_LAMBDA {
+      const Vec centred = lanes.Load(x + i) - lanes.Load(means + i);
+      const Vec offset = offsets ? lanes.Load(offsets + i) : Vec{};
+      lanes.Store(MulAdd(centred, lanes.Load(factors + i), offset), y + i);
     });
   }
 }
@@ -138,10 +112,57 @@ void ReduceWith(const float* x, int64_t outer, int64_t count, int64_t inner, flo
 
 void Reduce(Reduction op, const float* x, int64_t outer, int64_t count, int64_t inner, float* y) {
   if (op == Reduction::kMax) return ReduceWith<Larger>(x, outer, count, inner, 1, y);
+  if (op == Reduction::kMin) return ReduceWith<Smaller>(x, outer, count, inner, 1, y);
   ReduceWith<Plus>(x, outer, count, inner, op == Reduction::kMean ? count : 1, y);
 }
 
-constexpr ReductionLoops kLoops = {Softmax, LogSoftmax, LayerNorm, Reduce};
+// In each lane, the largest value so far, and where it first was.
+struct Leaders {
+  VIVACE_INLINE void Meet(Vec x, Vec place) {
+    places = x > values ? place : places;
+    values = x > values ? x : values;
+  }
+
+  Vec values;
+  Vec places;
+};
+
+// For a row of a vector or more.
+int64_t FindInRow(float sign, const float* x, int64_t count) {
+  Vec first;
+  for (int i = 0; i < kLanes; ++i) first[i] = static_cast<float>(i);
+  Leaders leaders = {Splat(-FLT_MAX), {}};
+  Vec place = first;
+  for (int64_t i = 0; i + kLanes < count; i += kLanes, place += kLanes) {
+    leaders.Meet(Load(x + i) * sign, place);
+  }
+  leaders.Meet(Load(x + count - kLanes) * sign, first + static_cast<float>(count - kLanes));
+  const Vec largest = Splat(Fold(leaders.values, Larger())[0]);
+  return static_cast<int64_t>(
+      Fold(leaders.values == largest ? leaders.places : Splat(kInfinity), Smaller())[0]);
+}
+
+void FindLargest(float sign, const float* x, int64_t outer, int64_t count, int64_t inner,
+                 int64_t* y) {
+  for (int64_t o = 0; o < outer; ++o, x += count * inner, y += inner) {
+    if (inner == 1 && count >= kLanes) {
+      *y = FindInRow(sign, x, count);
+      continue;
+    }
+    ForEachVector(inner, [&](int64_t j, auto lanes) VIVACE_LAMBDA {
+      Leaders leaders = {Splat(-FLT_MAX), {}};
+      Vec place = {};
+      for (int64_t i = 0; i < count; ++i, place += 1) {
+        leaders.Meet((inner == 1 ? Splat(x[i]) : lanes.Load(x + i * inner + j)) * sign, place);
+      }
+      for (int i = 0; i < std::min<int64_t>(kLanes, inner - j); ++i)
+        y[j + i] = static_cast<int64_t>(leaders.places[i]);
+    });
+  }
+}
+
+constexpr ReductionLoops kLoops = {Softmax,           LogSoftmax, LayerNorm<true>, LayerNorm<false>,
+                                   SquaredDeviations, Rescale,    Reduce,          FindLargest};
 
 }  // namespace
 VIVACE_SIMD_END

@@ -145,6 +145,7 @@ WindowLoops::Depthwise DepthwiseFor(const Geometry& geometry) {
   }
   if (width.taps == 3) return width.stride == 1 ? DepthwiseTiles<3, 1> : DepthwiseTiles<3, 2>;
   if (width.taps == 5) return width.stride == 1 ? DepthwiseTiles<5, 1> : DepthwiseTiles<5, 2>;
+  if (width.taps == 7 && width.stride == 1) return DepthwiseTiles<7, 1>;
   return DepthwisePixels;
 }
 

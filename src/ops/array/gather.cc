@@ -55,6 +55,14 @@ void GatherOp::Infer(Inference& shapes) const {
   shapes.Set(0, *result);
 }
 
+void GatherOp::CheckIndices(const Frame& frame, int64_t* positions) const {
+  const int64_t length = frame.input(0).dim(ResolveAxis(axis, frame.input(0).rank()));
+  Visit<int32_t, int64_t>(frame.input(1).dtype(), [&]<typename T>(T) {
+    for (const T index : frame.input(1).values<const T>())
+      *positions++ = CheckedIndex(index, length, out_of_range);
+  });
+}
+
 void GatherOp::Evaluate(Frame& frame) const {
   const TensorView& table = frame.input(0);
   const TensorView& indices = frame.input(1);

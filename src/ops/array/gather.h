@@ -34,6 +34,9 @@ struct GatherOp : GatherOptions {
   void Evaluate(Frame& frame) const;
   Dims Contents(const Inference& shapes) const;
   bool KeepsRowsApart(const Node& node) const;
+
+  // Writes each index as a position in the table, or throws InputError.
+  void CheckIndices(const Frame& frame, int64_t* positions) const;
 };
 
 struct GatherNdOp {

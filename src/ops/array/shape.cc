@@ -45,6 +45,21 @@ void ShapeOfOp::Evaluate(Frame& frame) {
   std::copy(shape.begin(), shape.end(), frame.out<int64_t>());
 }
 
+void BroadcastSizesOp::Infer(Inference& shapes) {
+  shapes.Ranked(0, 0, "a size");
+  shapes.Set(0, shapes.Ranked(1, 0, "a size"));
+}
+
+// Sizes that do not fit are reported by the op that broadcasts them.
+void BroadcastSizesOp::Evaluate(Frame& frame) {
+  const int64_t first = *frame.in<int64_t>(0);
+  *frame.out<int64_t>() = first == 1 ? *frame.in<int64_t>(1) : first;
+}
+
+Dims BroadcastSizesOp::Contents(const Inference& shapes) {
+  return Broadcast(shapes.contents(0), shapes.contents(1));
+}
+
 void ReshapeOp::Infer(Inference& shapes) {
   const Dims asked = shapes.contents(1);
   Dims result = asked;
@@ -96,6 +111,8 @@ PerAxis<bool> MarkAxes(const Shape& axes, int rank) {
 }
 
 Value ShapeOf(Value x) { return Emit(ShapeOfOp{}, {x}, DType::kInt64); }
+
+Value BroadcastSizes(Value a, Value b) { return Emit(BroadcastSizesOp{}, {a, b}, DType::kInt64); }
 
 Value SizeOf(Value x, int axis) {
   if (x.ranked() && x.dim(axis).known()) return Int(x.size(axis));

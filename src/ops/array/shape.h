@@ -12,6 +12,9 @@ namespace vivace {
 Value ShapeOf(Value x);           // An int64 vector.
 Value SizeOf(Value x, int axis);  // An int64 scalar.
 
+// The size that two sizes, which are int64 scalars, broadcast to.
+Value BroadcastSizes(Value a, Value b);
+
 // An integer that is known at load, or else computed: a scalar, or in MakeShape also a vector.
 struct Size {
   Size(int64_t known) : number(known) {}     // NOLINT(google-explicit-constructor)
@@ -56,6 +59,14 @@ struct ShapeOfOp {
   static void Infer(Inference& shapes);
   static void Evaluate(Frame& frame);
   static Dims Contents(const Inference& shapes) { return shapes.dims(0); }
+};
+
+struct BroadcastSizesOp {
+  static constexpr OpTraits kTraits = {.name = "BroadcastSizes"};
+
+  static void Infer(Inference& shapes);
+  static void Evaluate(Frame& frame);
+  static Dims Contents(const Inference& shapes);
 };
 
 struct ReshapeOp : ViewOp {

@@ -96,10 +96,8 @@ void SliceOp::Infer(Inference& shapes) const {
   shapes.Set(0, dims);
 }
 
-void SliceOp::Evaluate(Frame& frame) const {
+std::pair<const std::byte*, Shape> SliceOp::Locate(const Frame& frame) const {
   const TensorView& x = frame.input(0);
-  const TensorView& y = frame.output();
-  if (y.size() == 0) return;
   Strides strides = DenseStrides(x.shape());
   int64_t start = 0;
   for (int i = 0; i < axes.size(); ++i) {
@@ -109,8 +107,14 @@ void SliceOp::Evaluate(Frame& frame) const {
     start += range.first * strides[axis];
     if (range.count > 1) strides[axis] *= steps[i];
   }
-  CopyStrided(x.dtype(), y.shape(), x.bytes() + start * SizeOf(x.dtype()), strides, y.bytes(),
-              DenseStrides(y.shape()));
+  return {x.bytes() + start * SizeOf(x.dtype()), strides};
+}
+
+void SliceOp::Evaluate(Frame& frame) const {
+  const TensorView& y = frame.output();
+  if (y.size() == 0) return;
+  const auto [start, strides] = Locate(frame);
+  CopyStrided(y.dtype(), y.shape(), start, strides, y.bytes(), DenseStrides(y.shape()));
 }
 
 Dims SliceOp::Contents(const Inference& shapes) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "graph/graph.h"
@@ -47,6 +48,9 @@ struct SliceOp {
   void Evaluate(Frame& frame) const;
   Dims Contents(const Inference& shapes) const;
   bool KeepsRowsApart(const Node& node) const;
+
+  // The first element of a result that is not empty, in the input, and the strides from there.
+  std::pair<const std::byte*, Shape> Locate(const Frame& frame) const;
 };
 
 }  // namespace vivace

@@ -5,25 +5,32 @@
 #include <numeric>
 
 #include "ops/common.h"
-#include "ops/strided.h"
 #include "vivace/watch.h"
 
 namespace vivace {
 namespace {
 
-float* Features(const TensorView& x, int64_t row, int64_t position, int64_t head) {
-  return x.data<float>() + ((row * x.dim(1) + position) * x.dim(2) + head) * x.dim(3);
+template <typename T>
+PerAxis<T> Reordered(const PerAxis<T>& items, const Shape& order) {
+  PerAxis<T> result;
+  for (const int64_t axis : order) result.push_back(items[static_cast<int>(axis)]);
+  return result;
 }
 
-// `place` is the row, the head and the query that the scores belong to.
+// Where the element at `place` is, or the first of them if that leaves out the last axes.
+int64_t Offset(const Shape& place, const Strides& strides) {
+  return std::inner_product(place.begin(), place.end(), strides.begin(), int64_t{0});
+}
+
+// `place` is the head and the query that the scores belong to.
 void EditScores(const AttentionOp& op, const Frame& frame, bool after_softmax, const Shape& place,
                 std::span<double> scores) {
   for (int e = 0; e < std::ssize(op.edits); ++e) {
     const AttentionOp::Edit& edit = op.edits[e];
     if (edit.after_softmax != after_softmax) continue;
     const TensorView& operand = frame.input(AttentionOp::kFirstOperand + e);
-    const Strides strides = BroadcastStrides(operand.shape(), 4);
-    int64_t at = std::inner_product(place.begin(), place.end(), strides.begin(), int64_t{0});
+    const Strides strides = BroadcastStrides(operand.shape(), place.size() + 1);
+    int64_t at = Offset(place, strides);
     for (double& score : scores) {
       if (edit.fn) {
         const double x = operand.data<float>()[at];
@@ -34,73 +41,130 @@ void EditScores(const AttentionOp& op, const Frame& frame, bool after_softmax, c
       } else if (!operand.data<bool>()[at]) {
         score = edit.fill;
       }
-      at += strides[3];
+      at += strides.back();
     }
   }
 }
 
-void Attend(const AttentionOp& op, Frame& frame, int64_t row, int64_t position, int64_t head) {
-  const TensorView& keys = frame.input(AttentionOp::kKeys);
-  const TensorView& values = frame.input(AttentionOp::kValues);
-  const float* query = Features(frame.input(AttentionOp::kQueries), row, position, head);
-  const int64_t count = keys.dim(1);
+// One array of one head.
+struct Matrix {
+  Matrix(const AttentionOp& op, int role, const TensorView& array, Shape head) {
+    const Strides strides = op.StridesAs(role, array);
+    const bool shared = role == AttentionOp::kKeys || role == AttentionOp::kValues;
+    if (shared && !head.empty()) head.back() /= op.group;
+    data = array.data<float>() + Offset(head, strides);
+    position_stride = strides[head.size()];
+    feature_stride = strides.back();
+  }
+
+  float& operator()(int64_t position, int64_t feature) const {
+    return data[position * position_stride + feature * feature_stride];
+  }
+
+  float* data;
+  int64_t position_stride;
+  int64_t feature_stride;
+};
+
+void Attend(const AttentionOp& op, Frame& frame, const Shape& place) {
+  using Op = AttentionOp;
+  const Shape head = place.Sub(0, place.size() - 1);
+  const Matrix queries(op, Op::kQueries, frame.input(Op::kQueries), head);
+  const Matrix keys(op, Op::kKeys, frame.input(Op::kKeys), head);
+  const Matrix values(op, Op::kValues, frame.input(Op::kValues), head);
+  const Matrix result(op, Op::kResult, frame.output(), head);
+  const int64_t count = op.ShapeAs(Op::kValues, frame.input(Op::kValues))[head.size()];
   const std::span scores(frame.Scratch<double>(count), count);
   for (int64_t i = 0; i < count; ++i) {
-    scores[i] = std::inner_product(query, query + keys.dim(3), Features(keys, row, i, head), 0.0);
+    double sum = 0;
+    for (int64_t k = 0; k < frame.input(Op::kQueries).dim(-1); ++k) {
+      sum += double{queries(place.back(), k)} * keys(i, k);
+    }
+    scores[i] = sum * op.scale;
   }
-  EditScores(op, frame, false, {row, head, position}, scores);
+  EditScores(op, frame, false, place, scores);
   const double largest = count > 0 ? *std::ranges::max_element(scores) : 0;
   for (double& score : scores) score = std::exp(score - largest);
   const double total = std::accumulate(scores.begin(), scores.end(), 0.0);
   for (double& score : scores) score /= total;
-  EditScores(op, frame, true, {row, head, position}, scores);
-  for (int64_t k = 0; k < values.dim(3); ++k) {
+  EditScores(op, frame, true, place, scores);
+  for (int64_t k = 0; k < frame.output().dim(-1); ++k) {
     double sum = 0;
-    for (int64_t i = 0; i < count; ++i) sum += scores[i] * Features(values, row, i, head)[k];
-    Features(frame.output(), row, position, head)[k] = static_cast<float>(sum);
+    for (int64_t i = 0; i < count; ++i) sum += scores[i] * values(i, k);
+    result(place.back(), k) = static_cast<float>(sum);
   }
 }
 
 }  // namespace
 
 std::string AttentionOp::Attributes() const {
-  std::string text;
+  std::string text = fmt::format("{} {} {} -> {}, scale {}", orders[kQueries], orders[kKeys],
+                                 orders[kValues], orders[kResult], scale);
+  if (group > 1) text += fmt::format(", group {}", group);
   for (const Edit& edit : edits) {
     text +=
-        fmt::format("{}{}{}", text.empty() ? "" : ", ", edit.after_softmax ? "then " : "",
+        fmt::format(", {}{}", edit.after_softmax ? "then " : "",
                     edit.fn ? BinaryOp{*edit.fn}.Attributes() : fmt::format("mask({})", edit.fill));
   }
   return text;
 }
 
-void AttentionOp::Infer(Inference& shapes) {
-  Dims result = shapes.Ranked(kQueries, 4, "the queries");
-  const Dims keys = shapes.Expect(kKeys, {result[0], Dim(), result[2], result[3]}, "the keys");
-  result[3] = shapes.Expect(kValues, {keys[0], keys[1], keys[2], Dim()}, "the values")[3];
-  const Dims scores = {result[0], result[2], result[1], keys[1]};
+void AttentionOp::Infer(Inference& shapes) const {
+  const int rank = orders[kResult].size();
+  const auto operand = [&](int role, std::string_view name) {
+    Dims dims = Reordered(shapes.Ranked(role, rank, name), orders[role]);
+    if (role != kQueries && group > 1) dims[rank - 3] = dims[rank - 3] * group;
+    return dims;
+  };
+  const Dims queries = operand(kQueries, "the queries");
+  const Dims keys = operand(kKeys, "the keys");
+  const Dims values = operand(kValues, "the values");
+  Dims scores = Broadcast(queries.Sub(0, rank - 2), keys.Sub(0, rank - 2));
+  scores.push_back(queries[rank - 2]);
+  scores.push_back(keys[rank - 2]);
   for (int i = kFirstOperand; i < shapes.input_count(); ++i) {
-    if (!Unify(Broadcast(shapes.dims(i), scores), scores)) {
-      Fail<InputError>("a mask of shape {} does not fit scores of shape {}", shapes.dims(i),
-                       scores);
-    }
+    scores = Broadcast(scores, shapes.dims(i));
   }
-  shapes.Set(0, result);
+  if (Differ(queries.back(), keys.back()) || Differ(scores.back(), values[rank - 2])) {
+    Fail<InputError>("queries {}, keys {} and values {} do not fit", queries, keys, values);
+  }
+  Dims result = Broadcast(scores.Sub(0, rank - 2), values.Sub(0, rank - 2));
+  result.push_back(scores[rank - 2]);
+  result.push_back(values.back());
+  Dims stored = result;
+  for (int axis = 0; axis < rank; ++axis) {
+    stored[static_cast<int>(orders[kResult][axis])] = result[axis];
+  }
+  shapes.Set(0, stored);
 }
 
 void AttentionOp::Evaluate(Frame& frame) const {
-  const TensorView& y = frame.output();
-  if (y.size() == 0) return;
-  for (int64_t row = 0; row < y.dim(0); ++row) {
-    for (int64_t position = 0; position < y.dim(1); ++position) {
-      Watch::Check();
-      for (int64_t head = 0; head < y.dim(2); ++head) Attend(*this, frame, row, position, head);
-    }
-  }
+  if (frame.output().size() == 0) return;
+  const Shape result = ShapeAs(kResult, frame.output());
+  const Shape places = result.Sub(0, result.size() - 1);
+  Shape place = Shape::Filled(places.size(), 0);
+  do {
+    Watch::Check();
+    Attend(*this, frame, place);
+  } while (NextIndex(place, places));
 }
 
-bool AttentionOp::KeepsRowsApart(const Node& node) {
-  return CarriesBatch(node, kQueries) && CarriesBatch(node, kKeys) && CarriesBatch(node, kValues) &&
-         BroadcastsWithinRows(node);
+bool AttentionOp::KeepsRowsApart(const Node& node) const {
+  if (orders[kResult][0] != 0 || orders[kResult].size() < (group > 1 ? 4 : 3)) return false;
+  for (const int role : {kQueries, kKeys, kValues}) {
+    if (CarriesBatch(node, role) && orders[role][0] != 0) return false;
+  }
+  return BroadcastsWithinRows(node);
+}
+
+Shape AttentionOp::ShapeAs(int role, const TensorView& array) const {
+  return Reordered(array.shape(), orders[role]);
+}
+
+Strides AttentionOp::StridesAs(int role, const TensorView& array) const {
+  Strides strides = Reordered(BroadcastStrides(array.shape(), array.rank()), orders[role]);
+  if (ShapeAs(role, array).back() == 1) strides.back() = 1;
+  return strides;
 }
 
 }  // namespace vivace

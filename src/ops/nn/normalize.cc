@@ -68,7 +68,7 @@ void LayerNormOp::Evaluate(Frame& frame) const {
     const auto count = static_cast<double>(x.size());
     double sum = 0;
     for (const T value : x) sum += value;
-    const double mean = sum / count;
+    const double mean = centred ? sum / count : 0;
     double squares = 0;
     for (const T value : x) squares += (value - mean) * (value - mean);
     const double deviation = std::sqrt(squares / count + epsilon);
@@ -82,6 +82,47 @@ void LayerNormOp::Evaluate(Frame& frame) const {
 }
 
 bool LayerNormOp::KeepsRowsApart(const Node& node) { return WorksWithinRows(node, -1); }
+
+std::string GroupNormOp::Attributes() const {
+  return fmt::format("{}, groups of {}, {}", epsilon, group, ToString(activation));
+}
+
+void GroupNormOp::Infer(Inference& shapes) const {
+  const Dim channels = shapes.Ranked(0, 3, "the images").back();
+  if (channels.known() && channels.value() % group != 0) {
+    Fail<InputError>("{} channels do not make groups of {}", channels, group);
+  }
+  LayerNormOp::Infer(shapes);
+}
+
+void GroupNormOp::Evaluate(Frame& frame) const {
+  const TensorView& x = frame.input(0);
+  const int64_t channels = x.dim(2);
+  const auto count = static_cast<double>(x.dim(1) * group);
+  const float* scale = frame.in<float>(1);
+  const float* offset = frame.in<float>(2);
+  for (int64_t image = 0; x.size() > 0 && image < x.dim(0); ++image) {
+    for (int64_t first = 0; first < channels; first += group) {
+      const auto for_each = [&](auto visit) {
+        for (int64_t pixel = image * x.dim(1); pixel < (image + 1) * x.dim(1); ++pixel) {
+          for (int64_t c = first; c < first + group; ++c) {
+            visit(double{x.data<float>()[pixel * channels + c]}, c, pixel * channels + c);
+          }
+        }
+      };
+      double mean = 0;
+      double variance = 0;
+      for_each([&](double value, int64_t, int64_t) { mean += value / count; });
+      for_each(
+          [&](double value, int64_t, int64_t) { variance += std::pow(value - mean, 2) / count; });
+      for_each([&](double value, int64_t c, int64_t at) {
+        const double standard = (value - mean) / std::sqrt(variance + epsilon);
+        frame.out<float>()[at] = static_cast<float>(
+            activation(standard * (scale ? scale[c] : 1) + (offset ? offset[c] : 0)));
+      });
+    }
+  }
+}
 
 void ScaleShiftOp::Evaluate(Frame& frame) const {
   ForEachLine(frame, [&]<typename T>(std::span<const T> x, std::span<T> y) {

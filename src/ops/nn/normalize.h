@@ -23,15 +23,31 @@ struct SoftmaxOp {
   static bool KeepsRowsApart(const Node& node);
 };
 
-// Over the last axis. Inputs: x, then an optional scale and offset as long as that axis.
+// Over the last axis. Inputs: x, then an optional scale and offset as long as that axis. Unless
+// `centred`, the mean is taken to be zero, which is RMS normalization.
 struct LayerNormOp {
   static constexpr OpTraits kTraits = {.name = "LayerNorm"};
   double epsilon;
+  bool centred = true;
 
-  std::string Attributes() const { return fmt::format("{}", epsilon); }
+  std::string Attributes() const { return fmt::format("{}{}", epsilon, centred ? "" : ", rms"); }
   static void Infer(Inference& shapes);
   void Evaluate(Frame& frame) const;
   static bool KeepsRowsApart(const Node& node);
+};
+
+// Of [images, pixels, channels], over the pixels and each `group` neighbouring channels. Then as a
+// LayerNorm, and an activation. With a group of one it is instance normalization. Made by a pass.
+struct GroupNormOp {
+  static constexpr OpTraits kTraits = {.name = "GroupNorm"};
+  double epsilon;
+  int64_t group;
+  Activation activation;
+
+  std::string Attributes() const;
+  void Infer(Inference& shapes) const;
+  void Evaluate(Frame& frame) const;
+  static bool KeepsRowsApart(const Node& node) { return LayerNormOp::KeepsRowsApart(node); }
 };
 
 // activation(x * scale + shift), where both are vectors as long as the last axis: what is left of a

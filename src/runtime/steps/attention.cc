@@ -1,8 +1,5 @@
 #include "kernels/attention/attention.h"
 
-#include <algorithm>
-#include <vector>
-
 #include "ops/fused/attention.h"
 #include "ops/strided.h"
 #include "runtime/steps/makers.h"
@@ -10,47 +7,62 @@
 namespace vivace {
 namespace {
 
+static_assert(AttentionOp::kMostEdits <= Attention::kMostEdits);
+
+ScoreEdit::Kind KindOf(const AttentionOp::Edit& edit) {
+  if (!edit.fn) return ScoreEdit::kMask;
+  return edit.fn == BinaryFn::kAdd   ? ScoreEdit::kAdd
+         : edit.fn == BinaryFn::kMul ? ScoreEdit::kMultiply
+                                     : ScoreEdit::kDivide;
+}
+
 class AttentionStep final : public Kernel {
  public:
-  explicit AttentionStep(const AttentionOp& op) : op_(op) {
-    for (const AttentionOp::Edit& edit : op.edits) {
-      arithmetic_.emplace_back(edit.fn == BinaryFn::kAdd   ? Arithmetic::kAdd
-                               : edit.fn == BinaryFn::kMul ? Arithmetic::kMultiply
-                                                           : Arithmetic::kDivide);
-    }
-  }
+  explicit AttentionStep(const AttentionOp& op) : op_(op) {}
 
-  std::string_view name() const override { return "fused attention"; }
+  std::string_view name() const override { return "tiled attention"; }
 
   void Run(Frame& frame) const override {
-    const TensorView& keys = frame.input(AttentionOp::kKeys);
+    const TensorView& values = frame.input(AttentionOp::kValues);
     const TensorView& y = frame.output();
-    if (keys.size() == 0 || y.size() == 0) return op_.Evaluate(frame);
+    if (frame.input(AttentionOp::kKeys).size() == 0 || values.size() == 0 || y.size() == 0) {
+      return op_.Evaluate(frame);
+    }
+    const int rank = y.rank();
     Attention::Edit edits[AttentionOp::kMostEdits];
     for (int i = 0; i < std::ssize(op_.edits); ++i) {
       const AttentionOp::Edit& edit = op_.edits[i];
       const TensorView& operand = frame.input(AttentionOp::kFirstOperand + i);
-      edits[i] = {edit.after_softmax, edit.fn ? &arithmetic_[i] : nullptr, edit.fill,
-                  operand.bytes()};
-      std::ranges::copy(BroadcastStrides(operand.shape(), 4), edits[i].strides);
+      edits[i] = {KindOf(edit),
+                  edit.after_softmax,
+                  edit.fill,
+                  {operand.bytes(), BroadcastStrides(operand.shape(), rank)}};
     }
-    const Attention attention({.batch = y.dim(0),
-                               .heads = y.dim(2),
-                               .queries = y.dim(1),
-                               .keys = keys.dim(1),
-                               .key_features = keys.dim(3),
-                               .value_features = y.dim(3)},
-                              isa_);
-    attention.Run(frame.in<float>(AttentionOp::kQueries), keys.data<float>(),
-                  frame.in<float>(AttentionOp::kValues), y.data<float>(),
-                  frame.Scratch(attention.ScratchBytes(frame.threads())), frame.threads(),
-                  std::span(edits, op_.edits.size()));
+    const auto array = [&](int role) {
+      return Attention::Array<const float>{frame.in<float>(role),
+                                           op_.StridesAs(role, frame.input(role))};
+    };
+    const Shape result = op_.ShapeAs(AttentionOp::kResult, y);
+    const Attention::Call call = {
+        .heads = result.Sub(0, rank - 2),
+        .group = op_.group,
+        .queries = result[rank - 2],
+        .keys = op_.ShapeAs(AttentionOp::kValues, values)[rank - 2],
+        .key_features = frame.input(AttentionOp::kQueries).dim(-1),
+        .value_features = result.back(),
+        .scale = op_.scale,
+        .query = array(AttentionOp::kQueries),
+        .key = array(AttentionOp::kKeys),
+        .value = array(AttentionOp::kValues),
+        .output = {y.data<float>(), op_.StridesAs(AttentionOp::kResult, y)},
+        .edits = std::span(edits, op_.edits.size())};
+    kernel_.Run(call, frame.Scratch(Attention::ScratchBytes(call, frame.threads())),
+                frame.threads());
   }
 
  private:
   const AttentionOp& op_;
-  std::vector<BinaryKernel> arithmetic_;  // For each edit.
-  Isa isa_ = ActiveIsa();
+  Attention kernel_;
 };
 
 }  // namespace

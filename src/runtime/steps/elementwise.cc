@@ -8,6 +8,7 @@
 #include "ops/nn/normalize.h"
 #include "ops/strided.h"
 #include "runtime/steps/broadcast.h"
+#include "runtime/steps/functions.h"
 #include "runtime/steps/makers.h"
 
 namespace vivace {
@@ -98,16 +99,10 @@ std::unique_ptr<Kernel> MakeActivationKernel(const Node& node, Constants& /*cons
 }
 
 std::unique_ptr<Kernel> MakeBinaryKernel(const Node& node, Constants& /*constants*/) {
-  constexpr std::pair<BinaryFn, Arithmetic> kLoops[] = {
-      {BinaryFn::kAdd, Arithmetic::kAdd},      {BinaryFn::kSub, Arithmetic::kSubtract},
-      {BinaryFn::kMul, Arithmetic::kMultiply}, {BinaryFn::kDiv, Arithmetic::kDivide},
-      {BinaryFn::kMin, Arithmetic::kMinimum},  {BinaryFn::kMax, Arithmetic::kMaximum}};
   const auto* op = node.As<BinaryOp>();
   if (op == nullptr || !MakesFloats(node)) return nullptr;
-  for (const auto& [fn, arithmetic] : kLoops) {
-    if (fn == op->fn) return std::make_unique<BinaryStep>(arithmetic, op->activation);
-  }
-  return nullptr;
+  const std::optional<Arithmetic> arithmetic = ArithmeticOf(op->fn);
+  return arithmetic ? std::make_unique<BinaryStep>(*arithmetic, op->activation) : nullptr;
 }
 
 std::unique_ptr<Kernel> MakeScaleShiftKernel(const Node& node, Constants& constants) {

@@ -33,6 +33,12 @@ std::unique_ptr<Kernel> MakeTransposeKernel(const Node& node, Constants& constan
 // attention.cc
 std::unique_ptr<Kernel> MakeAttentionKernel(const Node& node, Constants& constants);
 
+// moves.cc
+std::unique_ptr<Kernel> MakeMoveKernel(const Node& node, Constants& constants);
+
+// chain.cc
+std::unique_ptr<Kernel> MakeChainKernel(const Node& node, Constants& constants);
+
 // maps.cc
 std::unique_ptr<Kernel> MakePreluKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeUnaryKernel(const Node& node, Constants& constants);
@@ -41,6 +47,8 @@ std::unique_ptr<Kernel> MakeResizeKernel(const Node& node, Constants& constants)
 // reductions.cc
 std::unique_ptr<Kernel> MakeSoftmaxKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeLayerNormKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeGroupNormKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeArgReduceKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeReduceKernel(const Node& node, Constants& constants);
 
 }  // namespace vivace

@@ -1,11 +1,10 @@
-#include <utility>
-
 #include "kernels/elementwise/elementwise.h"
 #include "kernels/elementwise/map.h"
 #include "ops/common.h"
 #include "ops/math/unary.h"
 #include "ops/media/resize.h"
 #include "ops/nn/prelu.h"
+#include "runtime/steps/functions.h"
 #include "runtime/steps/makers.h"
 
 namespace vivace {
@@ -76,17 +75,9 @@ std::unique_ptr<Kernel> MakePreluKernel(const Node& node, Constants& /*constants
 }
 
 std::unique_ptr<Kernel> MakeUnaryKernel(const Node& node, Constants& /*constants*/) {
-  constexpr std::pair<UnaryFn, MapFn> kLoops[] = {{UnaryFn::kNeg, MapFn::kNegate},
-                                                  {UnaryFn::kAbs, MapFn::kAbs},
-                                                  {UnaryFn::kSqrt, MapFn::kSqrt},
-                                                  {UnaryFn::kRsqrt, MapFn::kRsqrt},
-                                                  {UnaryFn::kLog, MapFn::kLog}};
   const auto* op = node.As<UnaryOp>();
   if (op == nullptr || !MakesFloats(node)) return nullptr;
-  for (const auto& [fn, function] : kLoops) {
-    if (fn == op->fn) return std::make_unique<UnaryStep>(function);
-  }
-  return nullptr;
+  return std::make_unique<UnaryStep>(MapFnOf(op->fn));
 }
 
 std::unique_ptr<Kernel> MakeResizeKernel(const Node& node, Constants& /*constants*/) {

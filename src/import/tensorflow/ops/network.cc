@@ -131,26 +131,38 @@ Results BiasAdd(const Call& op) {
   return MoveAxis(MoveAxis(op[0], 1, -1) + op.Ranked(1, 1), -1, 1);
 }
 
-// In training it uses the moments of the batch, which is also how instance norms are written.
+// In training it uses the moments of the batch, which is also how layer and instance norms are
+// written.
 Results BatchNorm(const Call& op) {
   const int rank = op.Text("data_format").size() == 5 ? 5 : 4;
   const Layout layout(op, rank);
   const Value x = Cast(layout.In(op[0]), op[1].dtype());
-  Value mean = op[3];
-  Value variance = op[4];
-  Results results = {Value(), mean, variance};
+  const double epsilon = op.Float("epsilon", 1e-4);
+  Results results = {Value(), op[3], op[4]};
   if (op.Flag("is_training", true)) {
     const Shape axes = Shape{0, 1, 2, 3}.Sub(0, rank - 1);
-    mean = Mean(x, axes);
-    variance = Mean(Square(x - mean), axes);
+    const Value mean = Mean(x, axes);
+    const Value variance = Mean(Square(x - mean), axes);
     const Value count = Cast(SizeOf(Flat(x), 0) / SizeOf(x, -1), x.dtype());
     const Value unbiased = variance * (count / Maximum(count - 1, Like(x, 1)));
     const double share = op.Float("exponential_avg_factor", 1);
     results[1] = share == 1 ? mean : op[3] * (1 - share) + mean * share;
     results[2] = share == 1 ? unbiased : op[4] * (1 - share) + unbiased * share;
+    // With the channels left where they are, Keras 2's layer norm is one over the last axes.
+    const bool first = op.Text("data_format").starts_with("NC");
+    Shape others = {0, 1, 2, 3, 4};
+    others.Erase(first ? 1 : rank - 1);
+    const auto spread = [&](Value channels) {
+      for (int axis = 2; first && axis < rank; ++axis) channels = ExpandDims(channels, -1);
+      return channels;
+    };
+    const Value standard =
+        Standardize(Cast(op.Ranked(0, rank), x.dtype()), others.Sub(0, rank - 1), epsilon);
+    results[0] = Cast(standard * spread(op[1]) + spread(op[2]), op[0].dtype());
+  } else {
+    const Value scale = op[1] * Rsqrt(op[4] + epsilon);
+    results[0] = layout.Out(Cast(x * scale + (op[2] - op[3] * scale), op[0].dtype()));
   }
-  const Value scale = op[1] * Rsqrt(variance + op.Float("epsilon", 1e-4));
-  results[0] = layout.Out(Cast(x * scale + (op[2] - mean * scale), op[0].dtype()));
   results.resize(6, op.Refuse(Refusal::kUnsupported, "its reserved outputs are for gradients"));
   return results;
 }
