@@ -46,17 +46,16 @@ uint64_t Landmark(UnaryFn fn) {
 }
 uint64_t Landmark(Activation::Kind kind) { return uint64_t{1} << (32 + kind); }
 
-// A quick look that rules out most searches. It says yes once it has taken too many steps.
-bool MayReach(uint64_t landmarks, Value value, int& steps_left) {
+// A quick look, down to `depth` nodes, that rules out most searches.
+bool MayReach(uint64_t landmarks, Value value, int depth) {
   const Node& node = value.node();
-  if (--steps_left < 0) return true;
   if (const auto* op = node.As<ActivateOp>())
     return (landmarks & Landmark(op->activation.kind)) != 0;
   if (const auto* op = node.As<UnaryOp>(); op && op->fn != UnaryFn::kNeg)
     return (landmarks & Landmark(op->fn)) != 0;
-  if (!node.As<UnaryOp>() && !IsFloatArithmetic(node)) return false;
+  if (depth == 0 || (!node.As<UnaryOp>() && !IsFloatArithmetic(node))) return false;
   return std::ranges::any_of(node.inputs,
-                             [&](Value x) { return MayReach(landmarks, x, steps_left); });
+                             [&](Value x) { return MayReach(landmarks, x, depth - 1); });
 }
 
 uint64_t LandmarksOf(const Form& form) {
@@ -255,8 +254,8 @@ Pattern Apply(bool (*test)(const Node& node), const Pattern& x) {
 std::optional<Match> Find(const Pattern& pattern, Value root,
                           FunctionRef<bool(const Match&)> accept) {
   const uint64_t landmarks = pattern.form().landmarks;
-  int steps = 64;
-  if (landmarks != 0 && !MayReach(landmarks, root, steps)) return std::nullopt;
+  constexpr int kDeepest = 6;
+  if (landmarks != 0 && !MayReach(landmarks, root, kDeepest)) return std::nullopt;
   Search search;
   if (!search.Try(pattern, {root}, [&] { return accept(search.match()); })) return std::nullopt;
   return search.match();

@@ -16,7 +16,7 @@ class DenseKernel final : public Kernel {
                 node.input(DenseOp::kWeights).size(1), constants.Take(DenseOp::kBias).data<float>(),
                 node.As<DenseOp>()->activation) {}
 
-  std::string_view name() const override { return "packed product"; }
+  std::string_view name() const override { return "packed gemm"; }
 
   void Run(Frame& frame) const override {
     const TensorView& x = frame.input(DenseOp::kX);
@@ -33,7 +33,7 @@ class MatMulKernel final : public Kernel {
  public:
   explicit MatMulKernel(const MatMulOp& op) : op_(op) {}
 
-  std::string_view name() const override { return "batched product"; }
+  std::string_view name() const override { return "batched gemm"; }
 
   void Run(Frame& frame) const override {
     const TensorView& a = frame.input(0);
