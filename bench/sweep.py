@@ -78,7 +78,7 @@ def compete(path: Path, threads: int, rounds: int) -> tuple[float, float, str]:
     difference = largest_difference(*(comparable(path, call(inputs[0])) for call in calls.values()))
     quantized = any(len(d["quantization_parameters"]["scales"]) for d in peer.get_tensor_details())
     agrees = difference <= (QUANTIZED_TOLERANCE if quantized else FLOAT_TOLERANCE)
-    contenders = [Contender.in_python(name, call) for name, call in calls.items()]  # type: ignore[arg-type]
+    contenders = [Contender.in_python(name, call) for name, call in calls.items()]
     ours, theirs = map(statistics.median, race(contenders, inputs, rounds, threads).values())
     return ours, theirs, "" if agrees else f"(outputs differ by {difference:.2g})"
 

@@ -2,8 +2,8 @@
 
     check_released.py PROGRAM FOLDER...
 
-A release's folder holds bench.json, profile.json, and folders with one model twice: as model.vivace,
-whose answers are checked elsewhere, and as model.pickle.
+A release's folder holds bench.json, profile.json, and folders with one model twice: as
+model.vivace, whose answers are checked elsewhere, and as model.pickle.
 """
 
 import json

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include "ops/fused/chain.h"
 #include "passes/match.h"
@@ -35,16 +34,17 @@ bool FuseChain(Node& node, Rewriter& rewriter) {
   });
   if (region.size() == 1) return false;
 
+  const std::vector in_order(region.rbegin(), region.rend());
   Values inputs;
   std::unordered_map<int, int> numbers;  // By value id.
-  for (const Node* member : region | std::views::reverse) {
+  for (const Node* member : in_order) {
     for (const Value input : member->inputs) {
       const bool outside = std::ranges::count(region, &input.node()) == 0;
       if (outside && numbers.emplace(input.id(), inputs.size()).second) inputs.push_back(input);
     }
   }
   ChainOp chain;
-  for (const Node* member : region | std::views::reverse) {
+  for (const Node* member : in_order) {
     std::vector<int> renumbered;
     for (const Value input : member->inputs) renumbered.push_back(numbers[input.id()]);
     for (ChainOp::Link& link : LinksOf(*member)) {

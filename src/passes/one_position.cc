@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <utility>
 
 #include "ops/array/gather.h"
@@ -116,7 +115,7 @@ bool ComputeOnePosition(Node& node, Rewriter& rewriter) {
 
   std::map<std::pair<int, int>, Value> narrowed;  // By value id and axis.
   Value result;
-  for (const Node* member : region | std::views::drop(1) | std::views::reverse) {
+  for (const Node* member : std::vector(region.rbegin(), region.rend() - 1)) {
     const Origin origin(member->origin);
     Values inputs = member->inputs;
     for (size_t i = 0; i < inputs.size(); ++i) {

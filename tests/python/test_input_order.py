@@ -1,4 +1,4 @@
-"""A list is taken only where the model has an order of inputs. See fixtures/make_named_inputs.py."""
+"""A list is taken only where the model orders its inputs. See fixtures/make_named_inputs.py."""
 
 import pickle
 
