@@ -61,6 +61,8 @@ void AddModel(CLI::App& command, ModelOptions& model, bool with_threads = true) 
     command.add_option("--threads", model.load.threads, "The most threads for one call")
         ->check(Positive());
   }
+  command.add_option("--precision", model.load.precision,
+                     "Narrow the weights: float16, bfloat16, int8 or int4");
   command.add_flag("--optimize,!--no-optimize", model.load.optimize,
                    "Without, the model runs on plain reference loops");
   command.option_defaults()->group("Options");

@@ -11,6 +11,7 @@
 #include "peer/judge.h"
 #include "peer/peer.h"
 #include "terminal.h"
+#include "verify_calls.h"
 #include "wording.h"
 
 namespace vivace::cli {
@@ -55,26 +56,6 @@ void AddPlaces(const Batch& batch, const InputOptions& options, std::vector<std:
   if (batch.rows.empty()) {
     places.push_back(options.files.empty() ? "the random input" : Join(options.files));
   }
-}
-
-// Calls `use` with each call, until it returns false: all the files' rows, or else
-// one batch of random ones. Returns the number of rows.
-int64_t ForEachCall(const Subject& subject, const VerifyOptions& options,
-                    FunctionRef<bool(const Batch&)> use) {
-  if (options.input.files.empty()) {
-    use({SampleInputs(subject, options.input, options.rows)});
-    return subject.fixed_rows() > 0 ? subject.fixed_rows() : options.rows;
-  }
-  Feed feed(subject, options.input, options.rows);
-  ProgressBar bar;
-  int64_t rows = 0;
-  while (const std::optional<Batch> batch = feed.Next()) {
-    rows += std::max<int64_t>(std::ssize(batch->rows), 1);
-    if (!use(*batch)) break;
-    bar.Show(feed.progress(), rows, "row");
-  }
-  if (rows == 0) Fail<InputError>("the input has no rows");
-  return rows;
 }
 
 std::optional<Difference> FirstDeparture(ModelOptions model, const std::string& python,
@@ -213,7 +194,8 @@ void PrintFinding(const Finding& finding) {
 
 int Verify(const ModelOptions& model, const VerifyOptions& options, bool json) {
   if (options.python.empty() && options.expected.empty()) {
-    throw UsageError("pass --python EXE or --expected FILE, to check against");
+    if (!model.load.precision.empty()) return VerifyPrecision(model, options, json);
+    throw UsageError("pass --python EXE or --expected FILE to check against, or --precision");
   }
   const Subject subject(model);
   const Finding finding = options.python.empty() ? AgainstSaved(subject, options)

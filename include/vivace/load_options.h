@@ -24,6 +24,10 @@ struct LoadOptions {
   bool any_shapes = false;
   // How to build Keras layers whose code is not in the file. The Python package makes these.
   std::shared_ptr<const CustomLayers> custom_layers;
+
+  // Narrows large float32 weights to "float16", "bfloat16", "int8" or "int4", which changes the
+  // answers. Empty keeps the precision that the model was saved with.
+  std::string precision;
 };
 
 }  // namespace vivace

@@ -40,7 +40,8 @@ class VIVACE_API Session {
 
   // Runs the signature at this place in Model::signatures(). Inputs and results are in its order, a
   // ragged one as several tensors; see TensorSpec. Numbers of another dtype are converted if they
-  // fit. The results are valid until the session's next call, and while the inputs are. A call with
+  // fit. The results are valid until the session's next call, and while the inputs are. They may be
+  // that call's inputs; a key-value cache that is passed back so is updated in place. A call with
   // shapes that the session has lately seen allocates nothing and takes no lock.
   std::span<const TensorView> Run(std::span<const TensorView> inputs, int signature = 0);
   std::span<const TensorView> Run(std::initializer_list<TensorView> inputs, int signature = 0) {

@@ -116,6 +116,7 @@ typedef struct vivace_load_options {
   int32_t output_count;
   const char* const* outputs; /* The nodes to fetch from a frozen graph. */
   const char* weights;        /* The path of the weights for a Keras architecture in JSON. */
+  const char* precision; /* Null, or narrows weights: "float16", "bfloat16", "int8" or "int4". */
 } vivace_load_options;
 
 /* `options` may be null. Afterwards the model depends on neither file nor bytes. */

@@ -58,6 +58,13 @@ std::byte* Allocate(size_t size) {
 
 }  // namespace
 
+void DiscardPages(const void* start, size_t size) {
+  const size_t skipped = -reinterpret_cast<uintptr_t>(start) % kLargestPage;
+  if (size < skipped + kLargestPage) return;
+  madvise(static_cast<std::byte*>(const_cast<void*>(start)) + skipped,
+          (size - skipped) / kLargestPage * kLargestPage, MADV_DONTNEED);
+}
+
 Buffer::Buffer(size_t size) : size_(size) {
   ChargeMemory(size);
   try {

@@ -71,4 +71,7 @@ class Buffer {
   size_t size_ = 0;
 };
 
+// Gives the system back the whole pages of a range that will not be read again.
+void DiscardPages(const void* start, size_t size);
+
 }  // namespace vivace

@@ -28,7 +28,8 @@ LoadOptions OptionsOf(const vivace_load_options* options) {
   LoadOptions result{.weights = given.weights != nullptr ? given.weights : "",
                      .threads = given.threads,
                      .optimize = given.reference == 0,
-                     .mmap = given.mmap != 0};
+                     .mmap = given.mmap != 0,
+                     .precision = given.precision != nullptr ? given.precision : ""};
   for (int i = 0; i < given.output_count; ++i) {
     result.outputs.emplace_back(&Required((&Required(given.outputs, "outputs"))[i], "an output"));
   }

@@ -44,7 +44,7 @@ Tensor Replay(Value value, const std::vector<const Node*>& derivation, const Sou
   std::unordered_map<const Node*, std::vector<Tensor>> results;
   Workspace workspace;
   for (const Node* node : derivation) {
-    if (const Tensor* leaf = LeafValue(*node, source)) {
+    if (const std::optional<Tensor> leaf = LeafValue(*node, source)) {
       results[node] = {*leaf};
       continue;
     }
@@ -73,15 +73,29 @@ bool MovesFirstAxisLast(const Node& node) {
          op->order.back() == 0 && std::is_sorted(op->order.begin(), op->order.end() - 1);
 }
 
-const Tensor* LeafValue(const Node& node, const Source& source) {
-  if (const auto* literal = node.As<LiteralOp>()) return &literal->value;
-  if (const auto* weight = node.As<WeightOp>()) return &source.parts.at(weight->part).value;
-  return nullptr;
+std::optional<Tensor> LeafValue(const Node& node, const Source& source) {
+  if (const auto* literal = node.As<LiteralOp>()) return literal->value;
+  if (const auto* weight = node.As<WeightOp>()) return source.parts.at(weight->part).Read();
+  return std::nullopt;
 }
 
 Tensor EvaluateConstant(Value value, const Source& source) {
-  if (const Tensor* leaf = LeafValue(value.node(), source)) return *leaf;
+  if (const std::optional<Tensor> leaf = LeafValue(value.node(), source)) return *leaf;
   return Replay(value, Derivation(value), source);
+}
+
+std::string DescribeDerivation(Value value) {
+  std::unordered_map<const Node*, size_t> places;
+  std::string text;
+  for (const Node* node : Derivation(value)) {
+    text +=
+        fmt::format("\n{} {} {}", node->op->name(), node->op->Attributes(), node->output().dtype());
+    for (const Value input : node->inputs) {
+      text += input ? fmt::format(" {}.{}", places[&input.node()], input.index()) : " _";
+    }
+    places.emplace(node, places.size());
+  }
+  return text + fmt::format(".{}", value.index());
 }
 
 std::optional<Tensor> EvaluateLiteral(Value value) {

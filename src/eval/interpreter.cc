@@ -64,7 +64,7 @@ std::vector<Tensor> Interpret(const Graph& graph, std::span<const Tensor> inputs
 
   for (size_t place = 0; place < graph.nodes.size(); ++place) {
     const Node& node = *graph.nodes[place];
-    if (const Tensor* leaf = LeafValue(node, source)) {
+    if (const std::optional<Tensor> leaf = LeafValue(node, source)) {
       values[node.output().id()] = *leaf;
       continue;
     }

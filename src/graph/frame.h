@@ -69,6 +69,8 @@ class Frame {
 
   // For an op that is sized by data: gives an output its shape and memory.
   const TensorView& Allocate(int output, const Shape& shape);
+  // Or makes it memory that lasts, and that no later step may write over.
+  void Lend(int output, const TensorView& value) { values_[outputs_[output]] = value; }
 
   // Uninitialised memory, aligned to kAlignment. Valid until the next call of this, or of a
   // subgraph.
@@ -84,9 +86,14 @@ class Frame {
   Callable& subgraph(int index) { return host_.subgraph(index); }
 
   // For an op that is made of others: a frame for one of those, over other tensors.
-  Frame Part(TensorView* values, std::span<const int> inputs, std::span<const int> outputs) {
-    return {values, inputs, outputs, workspace_, host_};
+  Frame Part(TensorView* values, std::span<const int> inputs, std::span<const int> outputs,
+             UndoLog* log = nullptr) {
+    Frame part(values, inputs, outputs, workspace_, host_);
+    part.log_ = log;
+    return part;
   }
+  // Set if an op that updates its input is doing so to a variable: it saves what it writes over.
+  UndoLog* log() const { return log_; }
 
   // For hosts: runs the op's shape rule, and shapes the outputs unless they are sized by data.
   void InferShapes(const Op& op);
@@ -97,6 +104,7 @@ class Frame {
   std::span<const int> outputs_;
   Workspace& workspace_;
   Host& host_;
+  UndoLog* log_ = nullptr;
 };
 
 // The elements of an integer scalar or vector.

@@ -2,6 +2,13 @@
 
 namespace vivace {
 
+Tensor Source::Part::Read() const {
+  if (!unpack) return value;
+  Tensor tensor = Tensor::Uninitialized(DType::kFloat32, value.shape());
+  unpack(tensor.data<float>());
+  return tensor;
+}
+
 int Source::Add(std::string name, Tensor value) {
   parts.push_back({std::move(name), std::move(value)});
   return static_cast<int>(parts.size()) - 1;

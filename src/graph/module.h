@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,10 +19,15 @@ struct Source {
   struct Part {
     std::string name;
     Tensor value;
+    // If set, a kernel holds the elements, which are float32, and `value` has only their shape.
+    std::function<void(float*)> unpack;
+
+    Tensor Read() const;
   };
 
   std::string format;  // Which importer reads it: "keras", "tensorflow" or "tflite".
   std::vector<Part> parts;
+  std::string precision;  // As in LoadOptions.
 
   // These return the new part's place. Text is stored as a vector of uint8.
   int Add(std::string name, Tensor value);

@@ -51,7 +51,8 @@ struct OpTraits {
   bool sized_by_data = false;
   // The output is input 0 under another shape. The op has no Evaluate, and costs nothing to run.
   bool is_view = false;
-  // The output may be given the memory of input 0, when nothing else needs that any more.
+  // The output may be given the memory of input 0, when nothing else needs that any more. The op
+  // minds Frame::log.
   bool updates_input = false;
   // The op reads the shape of its input, and none of its elements.
   bool reads_shape_only = false;

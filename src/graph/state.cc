@@ -4,6 +4,13 @@
 
 namespace vivace {
 
+const TensorView& TensorCopy::Set(const TensorView& from) {
+  if (from.dtype() == DType::kString) return value = Tensor::CopyOf(from);
+  std::byte* data = buffer.Reserve(from.byte_size());
+  CopyBytes(from.bytes(), from.byte_size(), data);
+  return value = {{from.dtype(), from.shape(), data}, nullptr};
+}
+
 State::State(std::span<const Variable> variables) {
   slots_.reserve(variables.size());
   for (const Variable& variable : variables) slots_.push_back({variable, {variable.initial}});
@@ -16,23 +23,27 @@ const TensorView& State::Read(int variable) const {
 
 void State::Write(int variable, const TensorView& value) {
   Slot& slot = slots_.at(variable);
-  if (value.dtype() == DType::kString) {
-    slot.pending.value = Tensor::CopyOf(value);
-  } else {
-    std::byte* data = slot.pending.buffer.Reserve(value.byte_size());
-    CopyBytes(value.bytes(), value.byte_size(), data);
-    slot.pending.value = {{value.dtype(), value.shape(), data}, nullptr};
-  }
+  slot.pending.Set(value);
   slot.written = true;
 }
 
+const TensorView& State::Edit(int variable) {
+  const Slot& slot = slots_.at(variable);
+  // Every stream shares the initial value.
+  if (!slot.written && slot.current.value.bytes() == slot.variable.initial.bytes())
+    Write(variable, slot.variable.initial);
+  return Read(variable);
+}
+
 void State::Commit() {
+  log_.Clear();
   for (Slot& slot : slots_) {
     if (std::exchange(slot.written, false)) std::swap(slot.current, slot.pending);
   }
 }
 
 void State::Rollback() {
+  log_.Undo();
   for (Slot& slot : slots_) slot.written = false;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/memory.h"
+#include "graph/undo_log.h"
 #include "vivace/tensor.h"
 
 namespace vivace {
@@ -19,8 +20,17 @@ struct Variable {
   bool transient = false;
 };
 
+// A copy of a tensor, in memory that the next copy reuses.
+struct TensorCopy {
+  Tensor value;
+  Buffer buffer;
+
+  const TensorView& Set(const TensorView& from);
+};
+
 // The variables of one stream of calls. Writes take effect for later calls only at Commit, so a
-// call that fails leaves the state as it was. Once warm, only strings allocate.
+// call that fails leaves the state as it was. A new value is kept beside the old one, and a change
+// in place is logged. Once warm, only strings allocate.
 class State {
  public:
   State() = default;
@@ -29,6 +39,9 @@ class State {
   // Valid until the next Write.
   const TensorView& Read(int variable) const;
   void Write(int variable, const TensorView& value);
+  // A variable of numbers, of a fixed shape, to change in place. Save each part to log() first.
+  const TensorView& Edit(int variable);
+  UndoLog& log() { return log_; }
 
   void Commit();
   void Rollback();
@@ -36,17 +49,14 @@ class State {
   void ResetTransient();
 
  private:
-  struct Version {
-    Tensor value;
-    Buffer buffer;
-  };
   struct Slot {
     Variable variable;
-    Version current;
-    Version pending;
+    TensorCopy current;
+    TensorCopy pending;
     bool written = false;
   };
   std::vector<Slot> slots_;
+  UndoLog log_;
 };
 
 }  // namespace vivace

@@ -9,7 +9,7 @@ namespace vivace {
 namespace {
 
 constexpr std::string_view kMagic = "\x89VIVACE\n";
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 
 uint32_t Checksum(std::string_view bytes) {
   return libdeflate_crc32(0, bytes.data(), bytes.size());
@@ -60,12 +60,13 @@ std::string Serialize(const Source& source) {
   for (const Source::Part& part : source.parts) estimate += part.value.byte_size() + 256;
   std::string out(kMagic);
   out.reserve(estimate);
-  Append(out, kVersion);
+  Append<uint32_t>(out, source.precision.empty() ? 1 : 2);
   AppendText(out, source.format);
+  if (!source.precision.empty()) AppendText(out, source.precision);
   Append<uint64_t>(out, source.parts.size());
   for (const Source::Part& part : source.parts) {
     AppendText(out, part.name);
-    AppendTensor(out, part.value);
+    AppendTensor(out, part.Read());
   }
   Append(out, Checksum(out));
   return out;
@@ -77,7 +78,8 @@ Source Deserialize(const Blob& blob) {
   const std::string bytes = blob.ReadAll();
   ByteReader reader(bytes, "the serialized model");
   reader.Skip(kMagic.size());
-  if (const auto version = reader.Read<uint32_t>(); version != kVersion) {
+  const auto version = reader.Read<uint32_t>();
+  if (version == 0 || version > kVersion) {
     Fail<UnsupportedError>(
         "it is a serialized model of version {}, and this vivace reads up to "
         "version {}. Upgrade vivace.",
@@ -90,6 +92,7 @@ Source Deserialize(const Blob& blob) {
     Fail<FormatError>("the serialized model is damaged or cut short: its checksum does not match");
   }
   Source source{.format = std::string(ReadText(reader))};
+  if (version >= 2) source.precision = ReadText(reader);
   for (auto count = reader.Read<uint64_t>(); count > 0; --count) {
     std::string name(ReadText(reader));
     source.Add(std::move(name), ReadTensor(reader));

@@ -9,12 +9,12 @@ namespace vivace {
 
 // A model's source as bytes: what a pickle holds. Every later release must read what this writes.
 //
-//   "\x89VIVACE\n", uint32 version (1), text format, uint64 number of parts
-//   each part: text name, uint8 dtype, uint8 rank, int64 sizes, then the elements
-//   uint32 CRC-32 of all before it
+//   "\x89VIVACE\n", uint32 version, text format, in version 2 text precision, uint64 number of
+//   parts each part: text name, uint8 dtype, uint8 rank, int64 sizes, then the elements uint32
+//   CRC-32 of all before it
 //
 // Numbers are little-endian. Text, and each element of a string tensor, is a uint64 length and
-// bytes.
+// bytes. A model with no precision is written as version 1, which more releases read.
 std::string Serialize(const Source& source);
 
 bool IsSerialized(const Blob& blob);

@@ -64,6 +64,17 @@ bool SwapsLastAxes(const Node& node) {
   return op->order == swapped;
 }
 
+// The same where the last axis is 1, as it is for the scores of one token. That is a reshape.
+bool MakesRowOfColumn(const Node& node) {
+  const Value column = node.input(0);
+  if (!node.op->traits().is_view || !column.ranked() || !node.output().ranked() ||
+      column.rank() < 3)
+    return false;
+  Dims row = column.dims();
+  std::swap(row[row.size() - 2], row.back());
+  return column.dim(-1) == 1 && column.dim(-2) != 1 && node.output().dims() == row;
+}
+
 }  // namespace
 
 bool BoundToClamp(Node& node, Rewriter& rewriter) {
@@ -157,7 +168,9 @@ bool AbsorbTranspose(Node& node, Rewriter& rewriter) {
 
 // The transpose of a * b is b' * a'. One with a constant is left for MakeDense.
 bool SwapFactors(Node& node, Rewriter& rewriter) {
-  const Node* product = SwapsLastAxes(node) ? rewriter.SoleUseOf<MatMulOp>(node.input(0)) : nullptr;
+  const Node* product = SwapsLastAxes(node) || MakesRowOfColumn(node)
+                            ? rewriter.SoleUseOf<MatMulOp>(node.input(0))
+                            : nullptr;
   if (product == nullptr) return false;
   for (const Value factor : product->inputs) {
     if (!factor.ranked() || factor.rank() < 2) return false;

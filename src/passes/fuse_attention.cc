@@ -68,6 +68,13 @@ struct Operand {
   }
   void UndoRepeats() { value = Squeeze(value.node().input(0).node().input(0), {head_axis() + 1}); }
 
+  // Makes it serve every place along a new axis before its positions.
+  void AddGroupAxis() {
+    value = ExpandDims(value, 0);
+    for (int64_t& axis : order) ++axis;
+    order.Insert(order.size() - 2, 0);
+  }
+
   // Transposes after all, unless the last axis in memory is one of the last `count`.
   void EndWithOneOf(int count) {
     if (std::ranges::find(order, order.size() - 1) >= order.end() - count) return;
@@ -133,6 +140,27 @@ const Node* UndoEdits(Value scores, std::vector<Edit>& edits, const Rewriter& re
   return nullptr;
 }
 
+// Whether `merged` is `apart` with the heads of a group and their queries on one axis. That is how
+// an einsum of grouped heads becomes a matrix product.
+bool MergesGroup(Value merged, Value apart) {
+  if (!merged.ranked() || !apart.ranked() || apart.rank() < 3 || !apart.dim(-3).known() ||
+      apart.dim(-3) == 0)
+    return false;
+  Dims dims = apart.dims();
+  dims[dims.size() - 2] = apart.dim(-3) * apart.dim(-2);
+  dims.Erase(dims.size() - 3);
+  return dims == merged.dims();
+}
+
+// `x` with these sizes in place of its `count` axes before the last.
+Value WithQueryAxes(Value x, int count, std::initializer_list<Size> axes) {
+  std::vector<Size> sizes;
+  for (int axis = 0; axis < x.rank() - 1 - count; ++axis) sizes.emplace_back(SizeOf(x, axis));
+  sizes.insert(sizes.end(), axes);
+  sizes.emplace_back(SizeOf(x, -1));
+  return Reshape(x, sizes);
+}
+
 }  // namespace
 
 bool FuseAttention(Node& node, Rewriter& rewriter) {
@@ -141,10 +169,19 @@ bool FuseAttention(Node& node, Rewriter& rewriter) {
     return false;
   }
   std::vector<Edit> edits;  // From the last to the first.
-  const Node* softmax = UndoEdits<SoftmaxOp>(node.input(0), edits, rewriter);
+  const Node* merge = rewriter.SoleUseOf<ReshapeOp>(node.input(0));
+  if (merge != nullptr && !MergesGroup(merge->output(), merge->input(0))) return false;
+  const Node* softmax = UndoEdits<SoftmaxOp>((merge ? merge : &node)->input(0), edits, rewriter);
   if (softmax == nullptr || softmax->As<SoftmaxOp>()->log) return false;
   AttentionOp op;
-  const Node* scoring = UndoEdits<MatMulOp>(softmax->input(0), edits, rewriter);
+  const Node* scoring = nullptr;
+  if (merge == nullptr) {
+    scoring = UndoEdits<MatMulOp>(softmax->input(0), edits, rewriter);
+  } else if (const Node* split = UndoEdits<ReshapeOp>(softmax->input(0), edits, rewriter);
+             split != nullptr && split->output().dims() == merge->input(0).dims() &&
+             MergesGroup(split->input(0), split->output())) {
+    scoring = rewriter.SoleUseOf<MatMulOp>(split->input(0));
+  }
   if (scoring == nullptr) return false;
   const int rank = scoring->output().rank();
   for (const Value x : {scoring->input(0), scoring->input(1), node.input(1)}) {
@@ -154,7 +191,13 @@ bool FuseAttention(Node& node, Rewriter& rewriter) {
   if (scoring->input(1).is_constant() || node.input(1).is_constant()) return false;
 
   const Transposed transposed = scoring->As<MatMulOp>()->transposed;
-  Operand queries(scoring->input(0), transposed.a);
+  Value asking = scoring->input(0);
+  if (merge != nullptr) {
+    if (transposed.a) return false;
+    const int64_t group = merge->input(0).size(-3);
+    asking = WithQueryAxes(asking, 1, {group, SizeOf(asking, -2) / Int(group)});
+  }
+  Operand queries(asking, transposed.a);
   Operand keys(scoring->input(1), !transposed.b);
   Operand values(node.input(1), mixing->transposed.b);
   for (Operand* operand : {&queries, &keys, &values}) {
@@ -162,9 +205,12 @@ bool FuseAttention(Node& node, Rewriter& rewriter) {
     operand->UndoTranspose();
     if (operand != &values) UndoScaling(operand->value, op.scale);
   }
-  if (const int64_t group = keys.Repeats();
-      group > 1 && values.Repeats() == group &&
-      keys.value.dim(keys.head_axis()) == values.value.dim(values.head_axis())) {
+  if (merge != nullptr) {
+    keys.AddGroupAxis();
+    values.AddGroupAxis();
+  } else if (const int64_t group = keys.Repeats();
+             group > 1 && values.Repeats() == group &&
+             keys.value.dim(keys.head_axis()) == values.value.dim(values.head_axis())) {
     op.group = group;
     keys.UndoRepeats();
     values.UndoRepeats();
@@ -175,9 +221,9 @@ bool FuseAttention(Node& node, Rewriter& rewriter) {
   op.orders[op.kQueries] = queries.order;
   op.orders[op.kKeys] = keys.order;
   op.orders[op.kValues] = values.order;
-  op.orders[op.kResult] = InOrder(rank);
+  op.orders[op.kResult] = InOrder(asking.rank());
 
-  Values inputs = {queries.value, keys.value, values.value};
+  Values inputs = {queries.value, keys.value, values.value, {}, {}};
   for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) {
     Value operand = edit->operand;
     const std::optional<BinaryFn> fn = edit->edit.fn;
@@ -195,7 +241,9 @@ bool FuseAttention(Node& node, Rewriter& rewriter) {
     op.edits.push_back(edit->edit);
     inputs.push_back(operand);
   }
-  return rewriter.Replace(node, RebuildAs(op, node, inputs));
+  const Value result = RebuildAs(op, node, inputs)[0];
+  return rewriter.Replace(
+      node.output(), merge ? WithQueryAxes(result, 2, {SizeOf(scoring->input(0), -2)}) : result);
 }
 
 bool FuseAttentionTranspose(Node& node, Rewriter& rewriter) {

@@ -6,6 +6,7 @@
 #include "ops/math/unary.h"
 #include "ops/nn/convolution.h"
 #include "passes/match.h"
+#include "passes/quantized_match.h"
 #include "passes/rules.h"
 
 namespace vivace {
@@ -93,6 +94,10 @@ bool FoldChannelArithmetic(Node& node, Rewriter& rewriter) {
   if (!weights.is_constant() || !weights.ranked() || weights.dim(-1) != y.dim(-1)) return false;
   const bool scales = op->fn == kMul || op->fn == kDiv;
   if (scales && linear[LinearOp::kResidual]) return false;
+  // Scaled, the bytes of a dynamic-range file would have to become floats.
+  if (const auto bytes = scales ? FindByteConstant(weights) : std::nullopt;
+      bytes && bytes->dynamic_range)
+    return false;
 
   const Value channels = AsChannels(node.input(1 - side), y);
   if (scales) weights = Binary(op->fn, weights, channels);

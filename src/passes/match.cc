@@ -6,6 +6,7 @@
 #include "eval/constants.h"
 #include "graph/builder.h"
 #include "ops/array/checks.h"
+#include "ops/array/gather.h"
 #include "ops/array/layout.h"
 #include "ops/array/shape.h"
 #include "ops/nn/convolution.h"
@@ -81,6 +82,18 @@ bool IsPointwiseConvolution(const Node& node) {
     if ((*filter)[axis] != 1 || window.strides[axis] != 1 || padded) return false;
   }
   return true;
+}
+
+std::optional<int64_t> PlaceInStack(const Node& node, int axis) {
+  const auto* op = node.As<GatherOp>();
+  const Value stack = node.input(0);
+  if (op == nullptr || op->batch_axes != 0 || node.input(1).shape() != Shape() || !stack.ranked() ||
+      ResolveAxis(op->axis, stack.rank()) != axis || !stack.dim(axis).known()) {
+    return std::nullopt;
+  }
+  const double place = UniformValue(node.input(1)).value_or(-1);
+  if (place < 0 || place >= static_cast<double>(stack.size(axis))) return std::nullopt;
+  return static_cast<int64_t>(place);
 }
 
 }  // namespace vivace

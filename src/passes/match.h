@@ -38,4 +38,7 @@ Value AsChannels(Value operand, Value x);
 // Whether a node is a convolution that only multiplies each pixel by its weights.
 bool IsPointwiseConvolution(const Node& node);
 
+// The i, if the node takes place i along an axis of known size, as in stack[:, i].
+std::optional<int64_t> PlaceInStack(const Node& node, int axis);
+
 }  // namespace vivace

@@ -1,7 +1,9 @@
 #include "passes/optimize.h"
 
 #include "graph/verifier.h"
+#include "passes/carried.h"
 #include "passes/rules.h"
+#include "passes/state_in_place.h"
 
 namespace vivace {
 namespace {
@@ -13,10 +15,11 @@ constexpr Rewriter::Rule kQuantize[] = {
 };
 
 constexpr Rewriter::Rule kSimplify[] = {
-    DropIdentity,        CancelViews,    MergeCasts,      MergeTransposes, DropBroadcast,
-    BoundToClamp,        PowerToProduct, KeepReducedAxes, SumToMean,       DropSoftmaxShift,
-    RecognizeActivation, RecognizePrelu, RecognizeNorm,   RecognizeRepeat, RecognizeRecurrent,
-    MergeReversals,      TakeLastState,  TrimRecurrent,   SinkTranspose,   FoldPadding,
+    DropIdentity,        CancelViews,    MergeCasts,        MergeTransposes, DropBroadcast,
+    BoundToClamp,        PowerToProduct, KeepReducedAxes,   SumToMean,       DropSoftmaxShift,
+    RecognizeActivation, RecognizePrelu, RecognizeNorm,     RecognizeRepeat, RecognizeRecurrent,
+    MergeReversals,      TakeLastState,  TrimRecurrent,     SinkTranspose,   FoldPadding,
+    CancelConcat,        CancelUnstack,  GatherWhereItLies,
 };
 
 // Moving views would hide loops and group normalization from the rules above, and uncovers more for
@@ -25,6 +28,7 @@ constexpr Rewriter::Rule kUnfold[] = {
     ForwardShape,        DropIdentity,  CancelViews,      PinBroadcast,  MergeViews,
     MergeTransposes,     DropBroadcast, DropSoftmaxShift, SwapFactors,   AbsorbTranspose,
     RecognizeActivation, RecognizeNorm, SinkView,         FuseAttention, FuseAttentionTranspose,
+    AttendToCache,
 };
 
 // These come last, because a fused node hides its parts from the rules above.
@@ -46,6 +50,7 @@ void Optimize(Graph& graph) {
   Prune(graph);
   Rewriter::Apply(graph, kQuantize);
   Rewriter::Apply(graph, kSimplify);
+  CarryPartsOfStacks(graph);  // Any sooner, it would hide the states of a recurrent loop.
   Rewriter::Apply(graph, kUnfold);
   MergeDuplicates(graph);
   Prune(graph);
@@ -53,6 +58,7 @@ void Optimize(Graph& graph) {
   Rewriter::Apply(graph, kFuse);
   Rewriter::Apply(graph, kJoin);
   Rewriter::Apply(graph, kChain);
+  UpdateStateInPlace(graph);
   Verify(graph);
 }
 

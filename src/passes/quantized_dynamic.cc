@@ -14,7 +14,7 @@ namespace {
 
 // Rounding a row, and scaling its sums, pay only if it meets enough weights.
 bool IsWorthRounding(int64_t depth, int64_t outputs) {
-  return DynamicGemm::kBeatsFloat && std::min(depth, outputs) >= 64 &&
+  return DynamicGemm::BeatsFloat() && std::min(depth, outputs) >= 64 &&
          depth <= DynamicGemm::kMostDepth;
 }
 

@@ -82,6 +82,12 @@ bool RecognizeActivation(Node& node, Rewriter& rewriter);
 bool FuseAttention(Node& node, Rewriter& rewriter);
 bool FuseAttentionTranspose(Node& node, Rewriter& rewriter);
 
+// cache.cc: a key-value cache is read where it lies.
+bool CancelConcat(Node& node, Rewriter& rewriter);
+bool CancelUnstack(Node& node, Rewriter& rewriter);
+bool GatherWhereItLies(Node& node, Rewriter& rewriter);
+bool AttendToCache(Node& node, Rewriter& rewriter);
+
 // transposes.cc
 bool SinkTranspose(Node& node, Rewriter& rewriter);
 

@@ -12,16 +12,6 @@ bool TouchesState(const Node& node) {
   return VariableRead(node) >= 0 || VariableWritten(node) >= 0;
 }
 
-// Any use of state in a loop or a branch counts.
-bool HidesState(const Node& node) {
-  for (const auto& subgraph : node.subgraphs) {
-    for (const auto& inner : subgraph->nodes) {
-      if (TouchesState(*inner) || HidesState(*inner)) return true;
-    }
-  }
-  return false;
-}
-
 // The nodes that the outputs and the checks need.
 std::unordered_set<const Node*> SeenNodes(const Graph& graph) {
   std::unordered_set<const Node*> seen;
@@ -38,6 +28,15 @@ std::unordered_set<const Node*> SeenNodes(const Graph& graph) {
 }
 
 }  // namespace
+
+bool HidesState(const Node& node) {
+  for (const auto& subgraph : node.subgraphs) {
+    for (const auto& inner : subgraph->nodes) {
+      if (TouchesState(*inner) || HidesState(*inner)) return true;
+    }
+  }
+  return false;
+}
 
 void DropUnseenState(Module& module) {
   if (module.variables.empty()) return;

@@ -8,4 +8,7 @@ namespace vivace {
 // advance the seeds of dropouts that they never use, and calls to a model with state take turns.
 void DropUnseenState(Module& module);
 
+// Whether a loop or a branch reads or writes any variable.
+bool HidesState(const Node& node);
+
 }  // namespace vivace

@@ -47,14 +47,19 @@ int ThreadCount(int asked) {
 }  // namespace
 
 Engine::Snapshot::Snapshot(const Engine& engine, Source source)
-    : engine_(engine), source_(std::move(source)), programs_(engine.entries_.size()) {}
+    : engine_(engine),
+      packings_(std::move(source), engine.threads()),
+      programs_(engine.entries_.size()) {
+  if (engine.entries_[0].plan) program(0);
+  packings_.Freeze();
+}
 
 const Program& Engine::Snapshot::program(int signature) const {
   auto& [lock, program] = programs_[signature];
   lock.Lock();
   try {
     if (!program)
-      program = std::make_unique<Program>(engine_.entry(signature).plan.value(), source_);
+      program = std::make_unique<Program>(engine_.entry(signature).plan.value(), packings_);
   } catch (...) {
     lock.Unlock();
     throw;
@@ -67,6 +72,10 @@ std::shared_ptr<Engine> Engine::Load(const std::string& name, const LoadOptions&
                                      FunctionRef<Module()> import) {
   LoadOptions settled = options;
   settled.threads = ThreadCount(options.threads);
+  if (PrecisionNamed(options.precision) != Precision::kFloat32 && !options.optimize) {
+    Fail<InputError>("the reference loops of optimize=False cannot run at precision {}",
+                     options.precision);
+  }
   try {
     try {
       return std::make_shared<Engine>(import(), name, settled);
@@ -84,6 +93,9 @@ Engine::Engine(Module module, std::string name, const LoadOptions& options)
       threads_(ThreadCount(options.threads)),
       streams_(*this) {
   if (module_.functions.empty()) Fail<FormatError>("it has no signature to call");
+  if (!options.precision.empty()) {
+    module_.source.precision = options.precision == "float32" ? "" : options.precision;
+  }
   DropUnseenState(module_);
   for (Function& function : module_.functions) {
     signatures_.push_back(function.signature);
@@ -110,7 +122,6 @@ std::shared_ptr<const Engine::Snapshot> Engine::snapshot() const {
 
 void Engine::Publish(Source source) {
   auto snapshot = std::make_shared<const Snapshot>(*this, std::move(source));
-  if (entries_[0].plan) snapshot->program(0);
   const NoFork no_fork;
   const std::lock_guard lock(snapshot_mutex_);
   snapshot_.swap(snapshot);
@@ -121,7 +132,7 @@ std::vector<Tensor> Engine::GetWeights() const {
   const std::shared_ptr<const Snapshot> current = snapshot();
   std::vector<Tensor> weights;
   weights.reserve(module_.weights.size());
-  for (const int part : module_.weights) weights.push_back(current->source().parts[part].value);
+  for (const int part : module_.weights) weights.push_back(current->source().parts[part].Read());
   return weights;
 }
 
@@ -144,6 +155,7 @@ void Engine::SetWeights(std::span<const TensorView> weights) try {
     const bool alike = weights[i].dtype() == part.value.dtype();
     part.value =
         alike ? Tensor::CopyOf(weights[i]) : Converted({weights[i], nullptr}, part.value.dtype());
+    part.unpack = nullptr;
     bytes += part.value.byte_size();
   }
   Publish(std::move(source));

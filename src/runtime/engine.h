@@ -31,7 +31,8 @@ class Engine {
   class Snapshot {
    public:
     Snapshot(const Engine& engine, Source source);
-    const Source& source() const { return source_; }
+    const Source& source() const { return packings_.source(); }
+    Packings& packings() const { return packings_; }
     const Program& program(int signature) const;  // Packed on first use.
 
    private:
@@ -41,7 +42,7 @@ class Engine {
     };
 
     const Engine& engine_;
-    Source source_;
+    mutable Packings packings_;
     mutable std::vector<Packed> programs_;
   };
 

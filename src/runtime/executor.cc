@@ -31,6 +31,11 @@ bool Executor::RecallAnother(std::span<const TensorView> inputs) {
   return false;
 }
 
+bool Executor::UpdatesInPlace(size_t input, const TensorView& value) const {
+  const int buffer = input < plan_.carrying_buffers.size() ? plan_.carrying_buffers[input] : -1;
+  return buffer >= 0 && buffers_[buffer].data() == value.bytes();
+}
+
 void Executor::Bind(std::span<const TensorView> inputs) {
   Binding& binding = bindings_[next_replaced_++ % bindings_.size()];
   // Only what differs from the binding that this replaces is worked out again.

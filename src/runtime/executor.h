@@ -25,6 +25,8 @@ class Executor final : Host, Callable {
   // Works out every shape and address that follows from those of the inputs, which must have the
   // graph's dtypes and fit its dims, and makes that binding current.
   void Bind(std::span<const TensorView> inputs);
+  // Whether `value` is the output that this input was last updated to.
+  bool UpdatesInPlace(size_t input, const TensorView& value) const;
   // Runs on inputs that the current binding is for. The results are valid until the next call.
   std::span<const TensorView> RunBound(std::span<const TensorView> inputs);
 

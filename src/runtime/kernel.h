@@ -6,6 +6,7 @@
 #include "graph/frame.h"
 #include "graph/graph.h"
 #include "kernels/matmul/gemm_loops.h"
+#include "runtime/packings.h"
 
 namespace vivace {
 
@@ -32,6 +33,10 @@ class Constants {
     MatrixView view;
   };
   virtual Matrix TakeMatrix(int input) = 0;
+
+  // For a kernel that gets an input from packings(), rather than taking it.
+  virtual void Skip(int input) = 0;
+  virtual Packings& packings() = 0;
 
  protected:
   ~Constants() = default;

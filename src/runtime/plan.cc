@@ -25,7 +25,14 @@ bool IsSlight(const Node& node) {
 
 Place::Kind KindOf(const Plan& plan, const Plan::Step& step) {
   const OpTraits& traits = step.node->op->traits();
-  if (traits.sized_by_data || traits.updates_input) return Place::kLate;
+  if (traits.sized_by_data) return Place::kLate;
+  if (traits.updates_input) {
+    // One copy of a value that was just computed is cheap. That of a cache, or each of a chain, is
+    // not.
+    const Place& source = plan.places[plan.places[step.inputs[0]].root];
+    if (source.kind == Place::kInput || source.value.node().op->traits().updates_input)
+      return Place::kLate;
+  }
   bool all_known = true;
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     if (step.inputs[i] < 0) continue;

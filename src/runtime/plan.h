@@ -47,6 +47,10 @@ struct Plan {
   std::vector<int> running;      // The steps that have anything to do in a call.
   std::vector<int> input_views;  // The planned places that are views of inputs.
 
+  // For each input: -1, or the buffer in which it is updated to become an output. Nothing else uses
+  // that buffer, so if the caller passes the output back, it is updated where it lies.
+  std::vector<int> carrying_buffers;
+
   size_t bound_bytes = 0;
   size_t slot_count = 0;
   size_t buffer_count = 0;

@@ -141,7 +141,7 @@ std::vector<Step> Profile(const Engine& engine, int signature, std::span<const T
   const std::vector<TensorView> views(converted.begin(), converted.end());
 
   const auto snapshot = engine.snapshot();
-  Program program(*plan, snapshot->source());
+  Program program(*plan, snapshot->packings());
   std::deque<Tally> tallies;
   ForEachKernel(program, [&](std::unique_ptr<Kernel>& kernel, const Node& node, int /*depth*/) {
     kernel = std::make_unique<TimedKernel>(std::move(kernel), node, tallies.emplace_back());

@@ -7,8 +7,8 @@ namespace {
 
 class StepConstants final : public Constants {
  public:
-  StepConstants(const Node& node, const Source& source)
-      : node_(node), source_(source), taken_(node.inputs.size()) {}
+  StepConstants(const Node& node, Packings& packings)
+      : node_(node), packings_(packings), source_(packings.source()), taken_(node.inputs.size()) {}
 
   Tensor Take(int input) override {
     if (!node_.input(input)) return {};
@@ -25,43 +25,49 @@ class StepConstants final : public Constants {
     const Tensor turned = EvaluateConstant(weights.node().input(0), source_);
     return {turned, {turned.data<float>(), 1, ElementCount(turned.shape().From(1))}};
   }
+  void Skip(int input) override { taken_[input] = true; }
+  Packings& packings() override { return packings_; }
   bool taken(size_t input) const { return taken_[input]; }
 
  private:
   const Node& node_;
+  Packings& packings_;
   const Source& source_;
   std::vector<bool> taken_;
 };
 
 }  // namespace
 
-Program::Program(const Plan& plan, const Source& source) : plan(plan) {
-  std::vector<bool> read(plan.places.size());  // In a call, rather than by packing.
+Program::Program(const Plan& plan, Packings& packings) : plan(plan) {
+  values.reserve(plan.places.size());
+  for (const Plan::Place& place : plan.places) {
+    const bool constant = place.kind == Plan::Place::kConstant;
+    values.emplace_back(
+        TensorView(place.value.dtype(),
+                   constant ? place.value.shape().value_or(Shape{0}) : Shape{0}, nullptr),
+        nullptr);
+  }
+  // The constants that a call reads are fetched in step order, so that a weight that is both read
+  // and packed, as a tied embedding is, is seen to be in use.
+  std::vector<bool> fetched(plan.places.size());
+  const auto fetch = [&](int place) {
+    if (plan.places[place].kind != Plan::Place::kConstant || fetched[place]) return;
+    fetched[place] = true;
+    values[place] = EvaluateConstant(plan.places[place].value, packings.source());
+  };
   steps.reserve(plan.steps.size());
   for (const Plan::Step& planned : plan.steps) {
     Step& step = steps.emplace_back();
-    StepConstants constants(*planned.node, source);
+    StepConstants constants(*planned.node, packings);
     if (planned.kind != Plan::Place::kBound && !planned.node->op->traits().is_view) {
       step.kernel = ChooseKernel(*planned.node, constants);
     }
     for (size_t i = 0; i < planned.inputs.size(); ++i) {
-      if (planned.inputs[i] >= 0 && !constants.taken(i)) read[planned.inputs[i]] = true;
+      if (planned.inputs[i] >= 0 && !constants.taken(i)) fetch(planned.inputs[i]);
     }
-    for (const Plan& subplan : planned.subplans) step.subprograms.emplace_back(subplan, source);
+    for (const Plan& subplan : planned.subplans) step.subprograms.emplace_back(subplan, packings);
   }
-  for (const int output : plan.outputs) read[output] = true;
-
-  values.reserve(plan.places.size());
-  for (size_t i = 0; i < plan.places.size(); ++i) {
-    const Value value = plan.places[i].value;
-    const bool constant = plan.places[i].kind == Plan::Place::kConstant;
-    const std::optional<Shape> shape = constant ? value.shape() : Shape{0};
-    if (constant && (read[i] || !shape)) {
-      values.push_back(EvaluateConstant(value, source));
-    } else {
-      values.emplace_back(TensorView(value.dtype(), shape.value(), nullptr), nullptr);
-    }
-  }
+  for (const int output : plan.outputs) fetch(output);
 }
 
 }  // namespace vivace

@@ -12,7 +12,7 @@ namespace vivace {
 // A plan with one set of weights: its constants computed, and its kernels chosen and packed.
 // Immutable, so threads share it. The plan must outlive it.
 struct Program {
-  Program(const Plan& plan, const Source& source);
+  Program(const Plan& plan, Packings& packings);
 
   struct Step {
     std::unique_ptr<Kernel> kernel;  // Null if the step has nothing to run.

@@ -48,12 +48,14 @@ std::span<const TensorView> Stream::RunInNewMemory(int signature,
                                                    std::span<const TensorView> inputs) {
   // Whatever holds the last results goes only after the call, whose inputs they may be.
   const std::tuple old(std::exchange(executors_, decltype(executors_)(executors_.size())),
+                       std::exchange(aside_, {}), std::exchange(spare_aside_, {}),
                        std::exchange(conversions_, {}), std::exchange(reference_results_, {}));
   ReleaseMemory();
   return RunOnce(signature, inputs);
 }
 
 std::span<const TensorView> Stream::RunOnce(int signature, std::span<const TensorView> inputs) {
+  if (!last_results_.empty()) inputs = SetLastResultsAside(signature, inputs);
   Executor* executor = Prepare(signature, inputs);
   const Function& function = engine_.module().functions[signature];
   std::span<const TensorView> results;
@@ -78,7 +80,36 @@ std::span<const TensorView> Stream::RunOnce(int signature, std::span<const Tenso
     const NoFork no_fork;
     state().Commit();
   }
+  if (use_ == kOwned) last_results_ = results;
   return results;
+}
+
+// The call would write over an input that is a result of the last one, so that is copied first. A
+// cache that the model updates and gives back needs no copy.
+std::span<const TensorView> Stream::SetLastResultsAside(int signature,
+                                                        std::span<const TensorView> inputs) {
+  const std::span<const TensorView> results = std::exchange(last_results_, {});
+  const auto is_result = [&](const TensorView& input) {
+    return std::ranges::any_of(results, [&](const TensorView& result) {
+      const auto offset =
+          reinterpret_cast<uintptr_t>(input.bytes()) - reinterpret_cast<uintptr_t>(result.bytes());
+      return offset < result.byte_size();
+    });
+  };
+  if (std::ranges::none_of(inputs, is_result)) return inputs;
+  const bool lasts = signature >= 0 && signature < std::ssize(executors_) &&
+                     engine_.snapshot_number() == snapshot_number_;
+  const Executor* executor = lasts ? executors_[signature].get() : nullptr;
+  // The results may be views of the last copies, and `inputs` may be the results' own list.
+  std::swap(aside_, spare_aside_);
+  aside_.resize(inputs.size());
+  passed_.assign(inputs.begin(), inputs.end());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorView& input = inputs[i];
+    if (!is_result(input) || (executor != nullptr && executor->UpdatesInPlace(i, input))) continue;
+    passed_[i] = aside_[i].Set(input);
+  }
+  return passed_;
 }
 
 void Stream::NoteUsage(const Executor* executor, std::span<const TensorView> inputs) {
@@ -105,10 +136,13 @@ size_t Stream::ArenaBytes(std::span<const TensorView> inputs) try {
 }
 
 void Stream::ReleaseMemory() noexcept {
+  last_results_ = {};
   for (std::unique_ptr<Executor>& executor : executors_) executor.reset();
   workspace_.scratch = Buffer();
   workspace_.text = TextPool();
   conversions_.clear();
+  aside_.clear();
+  spare_aside_.clear();
   reference_results_.clear();
   high_water_.Clear();
   if (pinned_) return;
@@ -128,6 +162,7 @@ std::unique_ptr<Stream> Stream::Salvage() {
 void Stream::FollowWeights() {
   const uint64_t number = engine_.snapshot_number();
   if (number == snapshot_number_ || pinned_) return;
+  last_results_ = {};
   for (std::unique_ptr<Executor>& executor : executors_) executor.reset();
   snapshot_ = engine_.snapshot();
   snapshot_number_ = number;

@@ -54,6 +54,8 @@ class Stream {
   };
 
  private:
+  std::span<const TensorView> SetLastResultsAside(int signature,
+                                                  std::span<const TensorView> inputs);
   void FollowWeights();
   std::span<const TensorView> RunInNewMemory(int signature, std::span<const TensorView> inputs);
   std::span<const TensorView> RunOnce(int signature, std::span<const TensorView> inputs);
@@ -68,6 +70,10 @@ class Stream {
   const Engine& engine_;
   Use use_;
   bool has_state_;
+  std::span<const TensorView> last_results_;  // Of a session.
+  std::vector<TensorCopy> aside_;
+  std::vector<TensorCopy> spare_aside_;
+  std::vector<TensorView> passed_;
   Workspace workspace_;
   Sharing sharing_;
   HighWater high_water_;

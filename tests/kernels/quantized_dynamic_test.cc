@@ -1,10 +1,27 @@
 #include <fmt/core.h>
 
 #include "kernels/harness.h"
+#include "kernels/matmul/packed_matrix.h"
+#include "kernels/quantized/bytes.h"
 #include "kernels/quantized/dynamic.h"
 
 namespace vivace {
 namespace {
+
+// To 256 steps that span each row and zero. The ends are moved onto steps, so that it stays so.
+void RoundAsLiteRt(const Floats& x, int64_t depth) {
+  for (float* row = x.begin(); row != x.end(); row += depth) {
+    const auto [lowest, highest] = std::minmax_element(row, row + depth);
+    const double low = std::min(*lowest, 0.0F);
+    const double step = (std::max(*highest, 0.0F) - low) / 255;
+    if (!std::isnormal(step)) continue;
+    const double first = std::round(low / step);
+    for (float* value = row; value != row + depth; ++value) {
+      const double steps = value == highest && *value > 0 ? first + 255 : std::round(*value / step);
+      *value = static_cast<float>(std::min(steps, first + 255) * step);
+    }
+  }
+}
 
 class DynamicGemmTest : public KernelTest {
  protected:
@@ -12,6 +29,7 @@ class DynamicGemmTest : public KernelTest {
              const Activation& activation, double tolerance) {
     const int64_t rows = x.size() / depth;
     const int64_t columns = weights.size() / depth;
+    if (ByteLoopsFor<DynamicLoops>(isa()).quads.multiply != nullptr) RoundAsLiteRt(x, depth);
     SCOPED_TRACE(fmt::format("{} x {} x {}", rows, depth, columns));
     const Floats scales = Random(columns, 1.0 / 128 / std::sqrt(depth));
     const Floats bias = Random(columns);
@@ -26,12 +44,13 @@ class DynamicGemmTest : public KernelTest {
       sum = std::isfinite(sum) ? sum * scales[i % columns] : kNan;
       expected.push_back(activation(sum + (adds ? bias[i % columns] + residual[i] : 0)));
     }
-    const DynamicGemm product(weights.data(), depth, columns, scales.data(),
-                              adds ? bias.data() : nullptr, activation, isa());
+    const DynamicGemm product(weights.data(), depth, columns, scales.data(), 2, isa());
+    const Buffer padded = PaddedCopy(adds ? bias.data() : nullptr, columns);
     const auto run = [&](int threads) {
       Floats y(rows * columns);
-      product.Run(x.data(), rows, adds ? residual.data() : nullptr, y.data(),
-                  Guarded<std::byte>(product.ScratchBytes(threads)).data(), threads);
+      product.Multiply({rows, x.data(), padded.as<float>(), adds ? residual.data() : nullptr,
+                        y.data(), Epilogue(activation, isa())},
+                       Guarded<std::byte>(product.ScratchBytes(threads)).data(), threads);
       return y;
     };
     const Floats y = run(1);
@@ -61,6 +80,13 @@ TEST_P(DynamicGemmTest, MatchesAPlainLoop) {
   }
   Check(Random(301 * 99), RandomWeights(170 * 99), 99, {Activation::kTanh}, kRounding);
   Check(Random(700), RandomWeights(555 * 700), 700, {}, kRounding);
+}
+
+TEST_P(DynamicGemmTest, WeightsThatFitFourBitsStaySo) {
+  const Guarded<int8_t> weights = RandomWeights(70 * 45);
+  for (int8_t& weight : weights) weight >>= 4;
+  EXPECT_EQ(DynamicGemm(weights.data(), 70, 45, Random(45).data(), 1, isa()).name(), "int4 gemm");
+  for (const int rows : {1, 9}) Check(Random(rows * 70), weights, 70, {}, kRounding);
 }
 
 TEST_P(DynamicGemmTest, TheDeepestSumsDoNotOverflow) {

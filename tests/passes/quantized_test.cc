@@ -143,16 +143,19 @@ TEST(DynamicRangeWeights, StayBytesOnlyIfTheOpMayRoundItsInput) {
       return Values{Relu(y + Bias(shape.back()) + x)};
     });
     EXPECT_EQ(twins.Steps(), steps);
-    // Steps of 1/32767 are what the kernel rounds to, so it loses nothing.
+    // Steps of 1/151 from -104 to 151 lose nothing when they are rounded to 8 bits or to 16.
     const Tensor x = Random({2, 3, shape.back()});
     for (int64_t i = 0; i < x.size(); ++i) {
-      x.data<float>()[i] =
-          i % shape.back() == 0 ? 1 : std::round(x.data<float>()[i] * 32767) / 32767;
+      const int64_t place = i % shape.back();
+      x.data<float>()[i] = (place == 0   ? 151
+                            : place == 1 ? -104
+                                         : std::round(x.data<float>()[i] * 104)) /
+                           151;
     }
     twins.Run({x});
   };
-  check({70, 70}, DequantizeDynamic, DynamicGemm::kBeatsFloat ? "DynamicDense" : "Dense");
-  check({1, 70, 70}, DequantizeDynamic, DynamicGemm::kBeatsFloat ? "DynamicDense" : "Convolution");
+  check({70, 70}, DequantizeDynamic, DynamicGemm::BeatsFloat() ? "DynamicDense" : "Dense");
+  check({1, 70, 70}, DequantizeDynamic, DynamicGemm::BeatsFloat() ? "DynamicDense" : "Convolution");
   check({70, 70}, Dequantize, "Dense");
   check({8, 8}, DequantizeDynamic, "Dense");
 }

@@ -26,6 +26,7 @@ def test_the_docker_variables_and_idle_flags(start, tmp_path):
         ([ARITHMETIC, "--saved_model_tags=serve,gpu"], 'tagged "serve"'),
         ([MLP, "--enable_batching=yes"], '--enable_batching cannot be "yes"'),
         ([MLP, "--model_base_path=/m"], "not both"),
+        ([MLP, "--precision=int3"], "must be"),
         ([MLP, MLP], "unexpected argument"),
         ([MLP, "--use_alts_credentials"], "ALTS is not supported"),
         ([MLP, "--batching_parameters_file=b"], "needs --enable_batching"),

@@ -17,6 +17,13 @@ static class ModelTests
         Assert.Equal<long>([.. first.Inputs[0].Shape!], -1, 3);
     }
 
+    public static void APrecisionLeavesASmallLayerExact()
+    {
+        using Model model = Model.Load("sum.keras", new LoadOptions { Precision = "int4" });
+        Assert.Equal(Sum(model, 1, 1, 1), 16f);
+        Assert.Fails<InputException>("int3", () => Model.Load("sum.keras", new LoadOptions { Precision = "int3" }));
+    }
+
     public static void TakesStringsAndRaggedRows()
     {
         using Model words = Model.Load("words.keras"), ragged = Model.Load("ragged.h5");

@@ -13,6 +13,9 @@ public sealed record LoadOptions
 
     /// <summary>The nodes to fetch from a frozen graph.</summary>
     public IReadOnlyList<string> Outputs { get; init; } = [];
+
+    /// <summary>Narrows large weights to "float16", "bfloat16", "int8" or "int4", which changes the answers.</summary>
+    public string? Precision { get; init; }
 }
 
 /// <summary>A trained model, ready to run. Any number of threads may call it at once.</summary>
@@ -22,7 +25,7 @@ public sealed unsafe class Model : IDisposable
 
     private Model(string? path, ReadOnlySpan<byte> bytes, LoadOptions options)
     {
-        nint[] texts = [.. options.Outputs.Prepend(options.Weights).Select(Marshal.StringToCoTaskMemUTF8)];
+        nint[] texts = [.. options.Outputs.Prepend(options.Precision).Prepend(options.Weights).Select(Marshal.StringToCoTaskMemUTF8)];
         try
         {
             fixed (nint* names = texts)
@@ -32,8 +35,9 @@ public sealed unsafe class Model : IDisposable
                 {
                     Threads = options.Threads,
                     Weights = names[0],
-                    Outputs = names + 1,
-                    OutputCount = texts.Length - 1,
+                    Precision = names[1],
+                    Outputs = names + 2,
+                    OutputCount = texts.Length - 2,
                 };
                 Native.Check(path is null
                     ? Native.vivace_model_load_bytes(start, (nuint)bytes.Length, &native, out handle)

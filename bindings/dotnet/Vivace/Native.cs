@@ -26,7 +26,7 @@ internal static unsafe partial class Native
         public nuint StructSize = (nuint)sizeof(LoadOptions);
         public int Threads, Reference, Mmap, OutputCount;
         public nint* Outputs;
-        public nint Weights;
+        public nint Weights, Precision;
     }
 
     public struct Limits()

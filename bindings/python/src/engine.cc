@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.h"
+#include "base/streams.h"
 #include "bindings.h"
 #include "custom_layers.h"
 #include "graph/printer.h"
@@ -86,7 +87,7 @@ std::shared_ptr<Engine> LoadKeras(std::string_view architecture, std::string_vie
   }
   const nb::gil_scoped_release unlocked;
   return Engine::Load("", options, [&] {
-    return ImportSource(ReadKeras(architecture, version, weights), options);
+    return ImportSource(ReadKeras(architecture, version, std::exchange(weights, {})), options);
   });
 }
 
@@ -117,16 +118,17 @@ nb::tuple ProfileArrays(const Engine& engine, const nb::list& arrays, int signat
 
 void BindEngine(nb::module_& module) {
   nb::class_<LoadOptions>(module, "LoadOptions")
-      .def("__init__",
-           [](LoadOptions* self, const nb::bytes& weights, std::vector<std::string> outputs,
-              int threads, bool optimize, bool mmap, const nb::dict& custom_layers) {
-             new (self) LoadOptions{.weights = std::string(ViewOf(weights)),
-                                    .outputs = std::move(outputs),
-                                    .threads = threads,
-                                    .optimize = optimize,
-                                    .mmap = mmap,
-                                    .custom_layers = ToCustomLayers(custom_layers)};
-           });
+      .def("__init__", [](LoadOptions* self, const nb::bytes& weights,
+                          std::vector<std::string> outputs, int threads, bool optimize, bool mmap,
+                          const nb::dict& custom_layers, std::string precision) {
+        new (self) LoadOptions{.weights = std::string(ViewOf(weights)),
+                               .outputs = std::move(outputs),
+                               .threads = threads,
+                               .optimize = optimize,
+                               .mmap = mmap,
+                               .custom_layers = ToCustomLayers(custom_layers),
+                               .precision = std::move(precision)};
+      });
   module.def("load_path", LoadPath);
   module.def("load_bytes", LoadBytes);
   module.def("load_keras", LoadKeras);
@@ -142,6 +144,10 @@ void BindEngine(nb::module_& module) {
       .def("get_weights",
            [](const Engine& engine) { return MapToTuple(engine.GetWeights(), CopyToArray); })
       .def("set_weights", SetWeights)
+      .def("save",
+           [](const Engine& engine, const nb::bytes& path) {
+             ReplaceFile(std::string(ViewOf(path)), Serialize(engine.snapshot()->source()));
+           })
       .def("serialize", [](const Engine& engine) {
         const std::string bytes = Serialize(engine.snapshot()->source());
         return nb::bytes(bytes.data(), bytes.size());

@@ -40,6 +40,7 @@ def load(
     custom_layers: Mapping[str, CustomLayer] | None = None,
     optimize: bool = True,
     mmap: bool = False,
+    precision: str | None = None,
 ) -> Model:
     """Open a trained model. Afterwards the model no longer depends on its file.
 
@@ -61,6 +62,9 @@ def load(
         If false, the model runs on plain reference loops: slowly, as a second opinion.
     mmap : bool
         Leave large weights mapped from the file, which must then not change.
+    precision : {"float16", "bfloat16", "int8", "int4"}, optional
+        Narrow large float32 weights, which changes the answers. By default the model keeps the
+        precision that it was saved with.
 
     Raises
     ------
@@ -71,7 +75,7 @@ def load(
         "custom_layers": custom_layers,
         "optimize": optimize,
     }
-    options = _options(weights=weights, outputs=outputs, mmap=mmap, **settings)
+    options = _options(weights=weights, outputs=outputs, mmap=mmap, precision=precision, **settings)
     if isinstance(source, (bytes, bytearray, memoryview)):
         return Model(_core.load_bytes(bytes(source), options), settings)
     return Model(_core.load_path(os.fsencode(source), options), settings)
@@ -83,6 +87,7 @@ def from_keras(
     threads: int | None = None,
     custom_layers: Mapping[str, CustomLayer] | None = None,
     optimize: bool = True,
+    precision: str | None = None,
 ) -> Model:
     """Make a model of a live Sequential or functional one, of Keras 2 or 3, with no file.
 
@@ -114,7 +119,8 @@ def from_keras(
         "custom_layers": custom_layers,
         "optimize": optimize,
     }
-    return Model(_core.load_keras(architecture, version, weights, _options(**settings)), settings)
+    options = _options(precision=precision, **settings)
+    return Model(_core.load_keras(architecture, version, weights, options), settings)
 
 
 def _layers_with_configs(layer: Any, config: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
@@ -149,6 +155,7 @@ def _options(
     weights: str | os.PathLike[str] | None = None,
     outputs: str | Sequence[str] | None = None,
     mmap: bool = False,
+    precision: str | None = None,
 ) -> _core.LoadOptions:
     if threads is not None and not 0 < threads < 2**31:
         raise InputError(f"threads is {threads}, but must be positive")
@@ -159,4 +166,5 @@ def _options(
         bool(optimize),
         bool(mmap),
         {key: adapt(key, function) for key, function in (custom_layers or {}).items()},
+        "" if precision is None else str(precision),
     )

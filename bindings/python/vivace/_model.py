@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from vivace import _core
@@ -157,6 +158,10 @@ class Model(_Callable):
     def serialize(self) -> bytes:
         """Return bytes that `load`, in this and every later release, makes the model from."""
         return self._engine.serialize()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the bytes of `serialize` to a file, atomically. Its name should end in .vivace."""
+        self._engine.save(os.fsencode(path))
 
 
 class Summary(str):

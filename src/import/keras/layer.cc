@@ -1,5 +1,7 @@
 #include "import/keras/layer.h"
 
+#include <cstring>
+
 #include "base/fail.h"
 #include "base/limits.h"
 #include "graph/builder.h"
@@ -7,6 +9,7 @@
 #include "import/keras/layer_table.h"
 #include "import/keras/lora.h"
 #include "import/keras/parts.h"
+#include "import/keras/quantized.h"
 #include "ops/math/unary.h"
 
 namespace vivace::keras {
@@ -62,16 +65,24 @@ void Layer::Build() {
   if (kind_ == nullptr) return;
   ReadPolicy();
   if (kind_->build != nullptr) kind_->build(*this);
+  if (!quantization_.empty()) DeclareScales(*this, slots_);
   DeclareLoraFactors(*this, slots_);
   if (!accepts_any_weights_ && children_.empty()) BuildActivations(*this);
 }
 
 void Layer::ReadPolicy() {
   const Json& policy = config()["dtype"];
-  const Json& given = policy.is_object() ? policy["config"]["name"] : policy;
-  const Json& quantization = policy["config"]["mode"];
-  if (!quantization.is_null() || policy["class_name"] == "DTypePolicyMap" ||
-      (given.is_string() && given.AsString().find("_from_") != std::string::npos)) {
+  const Json& name = policy.is_object() ? policy["config"]["name"] : policy;
+  std::string given = name.is_string() ? name.AsString() : "";
+  if (const Json& mode = policy["config"]["mode"]; !mode.is_null()) {
+    quantization_ = mode.AsString();
+    given = policy["config"].At("source_name").AsString();
+  } else if (const size_t from = given.find("_from_"); from != std::string::npos) {
+    quantization_ = given.substr(0, from);
+    given.erase(0, from + std::strlen("_from_"));
+  }
+  const bool can_be_quantized = (kind_->traits & LayerKind::kQuantizable) != 0;
+  if (policy["class_name"] == "DTypePolicyMap" || (!quantization_.empty() && !can_be_quantized)) {
     Fail<UnsupportedError>("it was quantized by Keras. Save the model before calling quantize");
   }
   if (given == "float16" || given == "mixed_float16") narrow_ = DType::kFloat16;

@@ -54,6 +54,8 @@ class Layer {
   bool is_model() const;
   // The float type that it computes in: float32 or float64.
   DType dtype() const { return dtype_.value_or(context_.default_float); }
+  // The mode that model.quantize gave it, such as "int8". Empty for most.
+  const std::string& quantization() const { return quantization_; }
 
   // An option that is absent or None gives None, or the fallback.
   Object Option(std::string_view key) const { return Object::FromJson(config()[key]); }
@@ -123,6 +125,7 @@ class Layer {
   std::string refusal_;
   std::optional<DType> dtype_;
   std::optional<DType> narrow_;
+  std::string quantization_;
   std::vector<std::shared_ptr<Slot>> slots_;
   std::vector<Child> children_;
   bool accepts_any_weights_ = false;

@@ -28,6 +28,7 @@ struct LayerKind {
     kDiffersInTraining = 16,  // So a call with training=True is refused.
     kModel = 32,
     kKeepsMaskInKeras3 = 64,
+    kQuantizable = 128,
   };
 
   std::string_view class_name;

@@ -196,7 +196,8 @@ Source ReadKeras(std::string_view architecture, std::string_view version,
                  std::span<const Source::Part> weights) {
   Source source = NewSource("Keras model", architecture, version);
   source.AddText(std::string(parts::kLayout), parts::kFlat);
-  for (const auto& [name, value] : weights) source.Add(std::string(parts::kWeight) + name, value);
+  for (const Source::Part& weight : weights)
+    source.Add(std::string(parts::kWeight) + weight.name, weight.value);
   return source;
 }
 

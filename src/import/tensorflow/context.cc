@@ -24,12 +24,14 @@ Value Context::ValueOf(const Item& item) {
   throw RefusalOf(item);
 }
 
-Value Context::Read(Resource& variable) {
-  if (variable.state < 0) return Literal(InitialValue(variable));
+Value Context::Read(Resource& resource) {
+  const auto& variable = resource.As<VariableResource>();
+  if (variable.state < 0) return Literal(InitialValue(resource));
   return ReadVariable(variable.state, variables_[variable.state]);
 }
 
-void Context::Write(Resource& variable, const Item& item) {
+void Context::Write(Resource& resource, const Item& item) {
+  auto& variable = resource.As<VariableResource>();
   if (initializing_) {
     if (const auto* stored = std::get_if<Stored>(&item)) {
       variable.stored = *stored;
@@ -37,26 +39,27 @@ void Context::Write(Resource& variable, const Item& item) {
     } else {
       variable.value = KnownTensor(ValueOf(item), "a variable's first value");
     }
-    variable.refusal = {};
+    resource.refusal = {};
     return;
   }
   if (variable.state < 0) {
-    variables_.push_back({variable.name, InitialValue(variable), !variable.fixed_shape});
+    variables_.push_back({resource.name, InitialValue(resource), !variable.fixed_shape});
     variable.state = static_cast<int>(variables_.size()) - 1;
   }
   WriteVariable(variable.state, variables_[variable.state], ValueOf(item));
 }
 
-const Tensor& Context::InitialValue(Resource& variable) {
-  if (variable.refusal) throw variable.refusal;
+const Tensor& Context::InitialValue(Resource& resource) {
+  if (resource.refusal) throw resource.refusal;
+  auto& variable = resource.As<VariableResource>();
   if (variable.value) return *variable.value;
   // A graph that was exported without a saver finds its variables by name.
-  if (!variable.stored && !store_.HasTensor(variable.name)) {
+  if (!variable.stored && !store_.HasTensor(resource.name)) {
     Fail<UnsupportedError>(
         "variable {} has no saved value. Freeze the graph, or export a SavedModel",
-        Quote(variable.name));
+        Quote(resource.name));
   }
-  return variable.value.emplace(ReadStored(variable.stored.value_or(Stored{variable.name})));
+  return variable.value.emplace(ReadStored(variable.stored.value_or(Stored{resource.name})));
 }
 
 Tensor Context::ReadStored(const Stored& stored) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,32 +8,10 @@
 #include "graph/state.h"
 #include "import/tensorflow/graph_def.h"
 #include "import/tensorflow/item.h"
+#include "import/tensorflow/resource.h"
 #include "import/tensorflow/store.h"
-#include "ops/array/lookup.h"
 
 namespace vivace::tensorflow {
-
-// A variable or a lookup table. It gets its contents while the restore and init ops are imported,
-// as a way to read them, so that those which no signature reaches cost nothing.
-struct Resource {
-  std::string name;
-  Refusal refusal;  // Set if it could not be given its contents.
-
-  // For a variable.
-  bool by_reference = false;  // TensorFlow 1's kind, which any op reads as if it were a tensor.
-  bool fixed_shape = false;
-  std::optional<Stored> stored;
-  std::optional<Tensor> value;
-  int state = -1;  // Its place among the model's variables, if a signature writes it.
-
-  // For a table.
-  DType key_dtype = DType::kString;
-  DType value_dtype = DType::kInt64;
-  Shape value_shape;
-  std::vector<Tensor> filler_keys;  // Of a dense one: what its free buckets hold.
-  std::function<LookupTable()> fill;
-  std::shared_ptr<const LookupTable> table;
-};
 
 // What all the signatures of one model share while they are imported.
 class Context {
@@ -52,8 +28,8 @@ class Context {
 
   // The tensor that an item stands for. A variable is read; a refusal is thrown, as a Refusal.
   Value ValueOf(const Item& item);
-  Value Read(Resource& variable);
-  void Write(Resource& variable, const Item& item);
+  Value Read(Resource& resource);
+  void Write(Resource& resource, const Item& item);
   // Those that are written. A variable is a constant until it joins these, so when they grow, what
   // was imported before is out of date.
   const std::vector<Variable>& variables() const { return variables_; }
@@ -77,7 +53,7 @@ class Context {
 
  private:
   Tensor ReadStored(const Stored& stored);
-  const Tensor& InitialValue(Resource& variable);
+  const Tensor& InitialValue(Resource& resource);
 
   const Library& library_;
   Store& store_;

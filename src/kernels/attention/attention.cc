@@ -80,6 +80,11 @@ void Attention::RunBlock(const Call& call, int64_t head, int64_t first_query,
   block.query = matrix(call.query, place);
   block.key = matrix(call.key, shared);
   block.value = matrix(call.value, shared);
+  if (call.past > 0) {
+    block.past = call.past;
+    block.past_key = matrix(call.past_key, shared);
+    block.past_value = matrix(call.past_value, shared);
+  }
   block.output = call.output.data + offset(place, call.output.strides);
   block.output_stride = call.output.strides[axes];
   block.scale = call.scale;

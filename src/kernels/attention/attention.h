@@ -44,6 +44,10 @@ class Attention {
     Array<const float> value;
     Array<float> output;
     std::span<const Edit> edits;
+    // So many of the keys come first, from arrays of their own. They are fewer than all.
+    int64_t past = 0;
+    Array<const float> past_key;
+    Array<const float> past_value;
   };
 
   explicit Attention(Isa isa = ActiveIsa());

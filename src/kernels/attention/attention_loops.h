@@ -38,6 +38,19 @@ struct AttentionBlock {
   int64_t output_stride;
   float scale;
   std::span<const ScoreEdit> edits;
+  // The first `past` of the keys are in these, and `key` and `value` start after them.
+  int64_t past = 0;
+  MatrixView past_key;
+  MatrixView past_value;
+
+  // The rows from `position` on, as far as the end of the part that it is in.
+  MatrixView KeysFrom(int64_t position) const { return From(position, past_key, key); }
+  MatrixView ValuesFrom(int64_t position) const { return From(position, past_value, value); }
+  MatrixView From(int64_t position, MatrixView before, MatrixView after) const {
+    MatrixView part = position < past ? before : after;
+    part.data += (position < past ? position : position - past) * part.row_stride;
+    return part;
+  }
 
   int64_t ScratchFloats() const {
     return kMostQueries * (key_features + value_features + 2 + 3 * kTileKeys) + keys;

@@ -102,8 +102,9 @@ void QuantizedGemm::Run(Fill fill, int64_t rows, uint8_t* y, int64_t y_stride, s
   // With few rows, the time goes to reading the weights.
   const double vectors = static_cast<double>(std::max<int64_t>(rows, 4)) * columns_ / loops_->lanes;
   const double instructions = vectors * static_cast<double>(2 * words_ + 8);
-  ForEachBlock(rows, columns_, kTileStrips * loops_->lanes, instructions * kWorkPerInstruction,
-               threads, [&](Interval down, Interval across, int worker) {
+  ForEachBlock(rows, columns_, kTileStrips * loops_->lanes, {12, 80},
+               instructions * kWorkPerInstruction, threads,
+               [&](Interval down, Interval across, int worker) {
                  RunRows(fill, down, across, y, y_stride, scratch + worker * WorkerBytes());
                });
 }

@@ -108,6 +108,8 @@ const float* OperandRow(const ScoreEdit& edit, int64_t query, int64_t key, int64
   return spare;
 }
 
+MatrixView Turned(MatrixView x) { return {x.data, x.column_stride, x.row_stride}; }
+
 bool AreFinite(const float* x, int64_t count) {
   Vec zero = {};
   ForEachVector(count, [&](int64_t i, auto lanes) VIVACE_LAMBDA { zero += lanes.Load(x + i) * 0; });
@@ -135,15 +137,13 @@ class QueryGroup {
   void Advance(int64_t key, int64_t count) const {
     if (key == 0) Start();
     const bool is_last = key + count == block_.keys;
-    MatrixView keys = block_.key;
-    keys.data += key * keys.row_stride;
-    Multiply<kVectors>(keys, count, block_.key_features, queries_, nullptr, scores_);
+    Multiply<kVectors>(block_.KeysFrom(key), count, block_.key_features, queries_, nullptr,
+                       scores_);
     Edit(false, key, count);
     float kept[kWidth];
     count = Weigh(key, count, kept);
     Edit(true, key, count);
-    const MatrixView values = {block_.value.data + key * block_.value.row_stride, 1,
-                               block_.value.row_stride};
+    const MatrixView values = Turned(block_.ValuesFrom(key));
     Multiply<kVectors>(values, block_.value_features, count, scores_, key > 0 ? kept : nullptr,
                        sums_);
     if (is_last) Finish();
@@ -223,7 +223,7 @@ class QueryGroup {
         weighty = score - largest[v] < kLowestExponent ? weighty : Splat(1);
       }
       // Zero times an infinity is not zero.
-      const float* value = block_.value.data + (key + count - 1) * block_.value.row_stride;
+      const float* value = block_.ValuesFrom(key + count - 1).data;
       if (Fold(weighty, Plus())[0] != 0 || !AreFinite(value, block_.value_features)) break;
     }
     // The weights add up to 1 at most, so their products overflow only if the result does.
@@ -276,8 +276,9 @@ void AttendToOne(const AttentionBlock& block, int64_t query, float* scratch) {
   ForEachVector(block.key_features, [&](int64_t i, auto lanes) VIVACE_LAMBDA {
     lanes.Store(lanes.Load(features + i) * block.scale, scaled + i);
   });
-  MultiplyRow(scaled, {block.key.data, block.key.column_stride, block.key.row_stride},
-              block.key_features, block.keys, scores);
+  const int64_t past = block.past;
+  if (past > 0) MultiplyRow(scaled, Turned(block.past_key), block.key_features, past, scores);
+  MultiplyRow(scaled, Turned(block.key), block.key_features, block.keys - past, scores + past);
   for (const bool after_softmax : {false, true}) {
     if (after_softmax) Softmax(scores, 1, block.keys, scores);
     for (const ScoreEdit edit : block.edits) {
@@ -292,8 +293,14 @@ void AttendToOne(const AttentionBlock& block, int64_t query, float* scratch) {
       }
     }
   }
-  MultiplyRow(scores, block.value, block.keys, block.value_features,
-              block.output + query * block.output_stride);
+  float* const output = block.output + query * block.output_stride;
+  MultiplyRow(scores + past, block.value, block.keys - past, block.value_features, output);
+  if (past == 0) return;
+  float* const earlier = scores + block.keys;
+  MultiplyRow(scores, block.past_value, past, block.value_features, earlier);
+  ForEachVector(block.value_features, [&](int64_t i, auto lanes) VIVACE_LAMBDA {
+    lanes.Store(lanes.Load(output + i) + lanes.Load(earlier + i), output + i);
+  });
 }
 
 void Attend(const AttentionBlock& block, float* scratch) {
@@ -301,11 +308,12 @@ void Attend(const AttentionBlock& block, float* scratch) {
     for (int64_t query = 0; query < block.queries; ++query) AttendToOne(block, query, scratch);
     return;
   }
-  const int64_t tiles = (block.keys + kTileKeys - 1) / kTileKeys;
-  const int64_t step = (block.keys + tiles - 1) / tiles;
-  for (int64_t key = 0; key < block.keys; key += step) {
+  for (int64_t key = 0, count = 0; key < block.keys; key += count) {
+    const int64_t left = (key < block.past ? block.past : block.keys) - key;
+    const int64_t tiles = (left + kTileKeys - 1) / kTileKeys;
+    count = (left + tiles - 1) / tiles;
     for (int64_t first = 0; first < block.queries; first += kMostVectors * kLanes) {
-      AdvanceGroup(block, first, key, std::min(step, block.keys - key), scratch);
+      AdvanceGroup(block, first, key, count, scratch);
     }
   }
   // A mask after the softmax also replaces weights that are NaN, as those of a query with no keys

@@ -26,7 +26,7 @@ void FoldRow(ReduceFn fn, const T* from, int64_t count, T* into) {
 }
 
 struct ScatterNdOp {
-  static constexpr OpTraits kTraits = {.name = "ScatterNd"};
+  static constexpr OpTraits kTraits = {.name = "ScatterNd", .updates_input = true};
   std::optional<ReduceFn> fn;
 
   std::string Attributes() const { return std::string(fn ? NameOf(*fn) : "assign"); }
@@ -42,13 +42,14 @@ struct ScatterNdOp {
     const TensorView& indices = frame.input(1);
     const TensorView& updates = frame.input(2);
     const TensorView& out = frame.output();
-    Convert(frame.input(0), out);
+    if (out.bytes() != frame.input(0).bytes()) Convert(frame.input(0), out);
     if (updates.size() == 0) return;
     const int64_t count = SizeBetween(indices.shape(), 0, indices.rank() - 1);
     const int64_t width = updates.size() / count;
     const size_t bytes = width * SizeOf(out.dtype());
     for (int64_t i = 0; i < count; ++i) {
       const int64_t place = PickedPlace(out.shape(), indices, i);
+      if (UndoLog* log = frame.log()) log->Save(out.bytes() + place * bytes, bytes);
       if (!fn) {
         CopyBytes(updates.bytes() + i * bytes, bytes, out.bytes() + place * bytes);
         continue;

@@ -194,7 +194,9 @@ void SetRowOp::Evaluate(Frame& frame) {
   } else if (out.bytes() != rows.bytes()) {
     Convert(rows, out);
   }
-  CopyBytes(row.bytes(), row.byte_size(), out.bytes() + index * row.byte_size());
+  std::byte* const to = out.bytes() + index * row.byte_size();
+  if (UndoLog* log = frame.log()) log->Save(to, row.byte_size());
+  CopyBytes(row.bytes(), row.byte_size(), to);
 }
 
 Values While(const Values& initial, const std::function<Value(const Values&)>& condition,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fork.h"
 #include "ops/common.h"
 
 namespace vivace {
@@ -66,6 +67,24 @@ struct AssertOp {
 
 }  // namespace
 
+std::string UpdateVariableOp::Attributes() const {
+  return fmt::format("{} by {} {}", id, update->name(), update->Attributes());
+}
+
+void UpdateVariableOp::Evaluate(Frame& frame) const {
+  constexpr int kOperands[] = {0, 1, 2};
+  constexpr int kResult[] = {3};
+  const NoFork no_fork;  // So that a child finds the log whole.
+  const TensorView& variable = frame.state().Edit(id);
+  TensorView values[] = {variable, frame.input(0), frame.input(1), variable};
+  Frame part = frame.Part(values, kOperands, kResult, &frame.state().log());
+  part.InferShapes(*update);
+  values[kResult[0]] = variable;
+  update->Evaluate(part);
+}
+
+void BorrowVariableOp::Evaluate(Frame& frame) const { frame.Lend(0, frame.state().Read(id)); }
+
 Value ReadVariable(int id, const Variable& variable) {
   if (variable.resizable) return Emit(ReadResizableOp{id}, {}, variable.initial.dtype());
   return Emit(ReadOp{id, variable.initial.shape()}, {}, variable.initial.dtype());
@@ -83,7 +102,10 @@ int VariableRead(const Node& node) {
   return node.As<ReadOp>() ? node.As<ReadOp>()->id : -1;
 }
 
-int VariableWritten(const Node& node) { return node.As<WriteOp>() ? node.As<WriteOp>()->id : -1; }
+int VariableWritten(const Node& node) {
+  if (const auto* update = node.As<UpdateVariableOp>()) return update->id;
+  return node.As<WriteOp>() ? node.As<WriteOp>()->id : -1;
+}
 
 void Assert(Value condition, std::string message) {
   RequireDType(condition, DType::kBool, "the condition");

@@ -1,6 +1,7 @@
 #include "ops/control/list.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ops/array/layout.h"
 #include "ops/array/shape.h"
@@ -9,6 +10,7 @@
 #include "ops/control/control.h"
 #include "ops/math/binary.h"
 #include "ops/math/unary.h"
+#include "ops/strided.h"
 
 namespace vivace {
 namespace {
@@ -29,6 +31,42 @@ struct ResizeListOp {
     const size_t kept = std::min(frame.input(0).byte_size(), out.byte_size());
     if (out.bytes() != frame.input(0).bytes()) CopyBytes(frame.input(0).bytes(), kept, out.bytes());
     std::fill_n(out.bytes() + kept, out.byte_size() - kept, std::byte{0});
+  }
+};
+
+// Inputs: the tensor, an int64 vector of where the block starts, and the block, which fits there.
+struct SetBlockOp {
+  static constexpr OpTraits kTraits = {.name = "SetBlock", .updates_input = true};
+
+  static void Infer(Inference& shapes) {
+    const Dims dims = shapes.dims(0);
+    shapes.Set(0, dims);
+    shapes.Expect(1, {dims.size()}, "the list of starts");
+    const Dims block = shapes.Ranked(2, dims.size(), "the update");
+    for (int axis = 0; axis < dims.size(); ++axis) {
+      if (block[axis].known() && dims[axis].known() && block[axis].value() > dims[axis].value()) {
+        Fail<InputError>("an update of shape {} does not fit in shape {}", block, dims);
+      }
+    }
+  }
+
+  static void Evaluate(Frame& frame) {
+    const TensorView& block = frame.input(2);
+    const TensorView& y = frame.output();
+    if (y.bytes() != frame.input(0).bytes()) Convert(frame.input(0), y);
+    const Strides strides = DenseStrides(y.shape());
+    const int64_t first =
+        std::inner_product(strides.begin(), strides.end(), frame.in<int64_t>(1), int64_t{0});
+    if (UndoLog* log = frame.log(); log != nullptr && block.size() > 0) {
+      const size_t size = SizeOf(y.dtype());
+      ForEachRun(block.shape(), {strides}, [&](const Run& run) {
+        const int64_t length = run.step[0] == 1 ? run.count : 1;
+        for (int64_t i = 0; i < run.count; i += length)
+          log->Save(y.bytes() + (first + run.start[0] + i * run.step[0]) * size, length * size);
+      });
+    }
+    CopyStrided(y.dtype(), block.shape(), block.bytes(), DenseStrides(block.shape()),
+                y.bytes() + first * SizeOf(y.dtype()), strides);
   }
 };
 
@@ -57,8 +95,8 @@ Value SetBlock(Value x, Value starts, Value block) {
       block.dims().From(1) == x.dims().From(1)) {
     return SetRow(x, At(before, 0, 0), Squeeze(block, {0}));
   }
-  const Value inside = Pad(Fill(ShapeOf(block), 1, DType::kBool), before, room - before);
-  return Select(inside, Pad(block, before, room - before), x);
+  RequireSameDType(x, block);
+  return Emit(SetBlockOp{}, {x, before, block}, x.dtype());
 }
 
 }  // namespace vivace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "ops/common.h"
 #include "vivace/watch.h"
@@ -73,12 +74,15 @@ void Attend(const AttentionOp& op, Frame& frame, const Shape& place) {
   const Matrix keys(op, Op::kKeys, frame.input(Op::kKeys), head);
   const Matrix values(op, Op::kValues, frame.input(Op::kValues), head);
   const Matrix result(op, Op::kResult, frame.output(), head);
-  const int64_t count = op.ShapeAs(Op::kValues, frame.input(Op::kValues))[head.size()];
+  const Matrix past_keys(op, Op::kKeys, op.Past(Op::kKeys, frame), head);
+  const Matrix past_values(op, Op::kValues, op.Past(Op::kValues, frame), head);
+  const int64_t past = op.ShapeAs(Op::kValues, op.Past(Op::kValues, frame))[head.size()];
+  const int64_t count = past + op.ShapeAs(Op::kValues, frame.input(Op::kValues))[head.size()];
   const std::span scores(frame.Scratch<double>(count), count);
   for (int64_t i = 0; i < count; ++i) {
     double sum = 0;
     for (int64_t k = 0; k < frame.input(Op::kQueries).dim(-1); ++k) {
-      sum += double{queries(place.back(), k)} * keys(i, k);
+      sum += double{queries(place.back(), k)} * (i < past ? past_keys(i, k) : keys(i - past, k));
     }
     scores[i] = sum * op.scale;
   }
@@ -90,7 +94,8 @@ void Attend(const AttentionOp& op, Frame& frame, const Shape& place) {
   EditScores(op, frame, true, place, scores);
   for (int64_t k = 0; k < frame.output().dim(-1); ++k) {
     double sum = 0;
-    for (int64_t i = 0; i < count; ++i) sum += scores[i] * values(i, k);
+    for (int64_t i = 0; i < count; ++i)
+      sum += scores[i] * (i < past ? past_values(i, k) : values(i - past, k));
     result(place.back(), k) = static_cast<float>(sum);
   }
 }
@@ -101,6 +106,8 @@ std::string AttentionOp::Attributes() const {
   std::string text = fmt::format("{} {} {} -> {}, scale {}", orders[kQueries], orders[kKeys],
                                  orders[kValues], orders[kResult], scale);
   if (group > 1) text += fmt::format(", group {}", group);
+  if (stack_places[0] != kUnstacked || stack_places[1] != kUnstacked)
+    text += fmt::format(", stacked at {} {}", stack_places[0], stack_places[1]);
   for (const Edit& edit : edits) {
     text +=
         fmt::format(", {}{}", edit.after_softmax ? "then " : "",
@@ -111,8 +118,22 @@ std::string AttentionOp::Attributes() const {
 
 void AttentionOp::Infer(Inference& shapes) const {
   const int rank = orders[kResult].size();
+  Dim past_length;
   const auto operand = [&](int role, std::string_view name) {
     Dims dims = Reordered(shapes.Ranked(role, rank, name), orders[role]);
+    if (const int input = kPastKeys + role - kKeys; role != kQueries && shapes.has_input(input)) {
+      const int stacked = stack_places[role - kKeys] == kUnstacked ? 0 : 1;
+      Dims past =
+          Reordered(shapes.Ranked(input, rank + stacked, "the cache").From(stacked), orders[role]);
+      const Dim length = std::exchange(past[rank - 2], dims[rank - 2]);
+      const std::optional<Dims> both = Unify(past, dims);
+      if (!both || Differ(length, std::exchange(past_length, length))) {
+        Fail<InputError>("a cache of shape {} does not fit {} of shape {}", shapes.dims(input),
+                         name, shapes.dims(role));
+      }
+      dims = *both;
+      dims[rank - 2] = dims[rank - 2] + length;
+    }
     if (role != kQueries && group > 1) dims[rank - 3] = dims[rank - 3] * group;
     return dims;
   };
@@ -125,7 +146,9 @@ void AttentionOp::Infer(Inference& shapes) const {
   for (int i = kFirstOperand; i < shapes.input_count(); ++i) {
     scores = Broadcast(scores, shapes.dims(i));
   }
-  if (Differ(queries.back(), keys.back()) || Differ(scores.back(), values[rank - 2])) {
+  if (Differ(queries.back(), keys.back()) ||
+      (shapes.has_input(kPastKeys) && Differ(keys[rank - 2], values[rank - 2])) ||
+      Differ(scores.back(), values[rank - 2])) {
     Fail<InputError>("queries {}, keys {} and values {} do not fit", queries, keys, values);
   }
   Dims result = Broadcast(scores.Sub(0, rank - 2), values.Sub(0, rank - 2));
@@ -150,11 +173,27 @@ void AttentionOp::Evaluate(Frame& frame) const {
 }
 
 bool AttentionOp::KeepsRowsApart(const Node& node) const {
-  if (orders[kResult][0] != 0 || orders[kResult].size() < (group > 1 ? 4 : 3)) return false;
+  if (node.input(kPastKeys) || orders[kResult][0] != 0 ||
+      orders[kResult].size() < (group > 1 ? 4 : 3))
+    return false;
   for (const int role : {kQueries, kKeys, kValues}) {
     if (CarriesBatch(node, role) && orders[role][0] != 0) return false;
   }
   return BroadcastsWithinRows(node);
+}
+
+TensorView AttentionOp::Past(int role, const Frame& frame) const {
+  const int input = kPastKeys + role - kKeys;
+  if (!frame.has_input(input)) {
+    Shape none = frame.input(role).shape();
+    none[static_cast<int>(orders[role][none.size() - 2])] = 0;
+    return {DType::kFloat32, none, frame.input(role).bytes()};
+  }
+  const TensorView& past = frame.input(input);
+  const int64_t place = stack_places[role - kKeys];
+  if (place == kUnstacked) return past;
+  return {DType::kFloat32, past.shape().From(1),
+          past.data<float>() + past.size() / past.dim(0) * place};
 }
 
 Shape AttentionOp::ShapeAs(int role, const TensorView& array) const {

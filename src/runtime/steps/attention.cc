@@ -43,11 +43,14 @@ class AttentionStep final : public Kernel {
                                            op_.StridesAs(role, frame.input(role))};
     };
     const Shape result = op_.ShapeAs(AttentionOp::kResult, y);
+    const TensorView past_keys = op_.Past(AttentionOp::kKeys, frame);
+    const TensorView past_values = op_.Past(AttentionOp::kValues, frame);
+    const int64_t past = op_.ShapeAs(AttentionOp::kValues, past_values)[rank - 2];
     const Attention::Call call = {
         .heads = result.Sub(0, rank - 2),
         .group = op_.group,
         .queries = result[rank - 2],
-        .keys = op_.ShapeAs(AttentionOp::kValues, values)[rank - 2],
+        .keys = past + op_.ShapeAs(AttentionOp::kValues, values)[rank - 2],
         .key_features = frame.input(AttentionOp::kQueries).dim(-1),
         .value_features = result.back(),
         .scale = op_.scale,
@@ -55,7 +58,11 @@ class AttentionStep final : public Kernel {
         .key = array(AttentionOp::kKeys),
         .value = array(AttentionOp::kValues),
         .output = {y.data<float>(), op_.StridesAs(AttentionOp::kResult, y)},
-        .edits = std::span(edits, op_.edits.size())};
+        .edits = std::span(edits, op_.edits.size()),
+        .past = past,
+        .past_key = {past_keys.data<float>(), op_.StridesAs(AttentionOp::kKeys, past_keys)},
+        .past_value = {past_values.data<float>(),
+                       op_.StridesAs(AttentionOp::kValues, past_values)}};
     kernel_.Run(call, frame.Scratch(Attention::ScratchBytes(call, frame.threads())),
                 frame.threads());
   }

@@ -10,6 +10,11 @@ namespace vivace {
 std::unique_ptr<Kernel> MakeDenseKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeMatMulKernel(const Node& node, Constants& constants);
 
+// stored_weights.cc
+std::unique_ptr<Kernel> MakeStoredDenseKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeDynamicDenseKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeNarrowGatherKernel(const Node& node, Constants& constants);
+
 // convolutions.cc
 std::unique_ptr<Kernel> MakeConvolutionKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeSeparableKernel(const Node& node, Constants& constants);
@@ -18,7 +23,6 @@ std::unique_ptr<Kernel> MakePoolKernel(const Node& node, Constants& constants);
 // quantized_linear.cc and quantized_elementwise.cc
 std::unique_ptr<Kernel> MakeQuantizedDenseKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeQuantizedConvolutionKernel(const Node& node, Constants& constants);
-std::unique_ptr<Kernel> MakeDynamicDenseKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeByteKernel(const Node& node, Constants& constants);
 
 // recurrent.cc

@@ -1,9 +1,7 @@
 #include <vector>
 
 #include "kernels/quantized/convolution.h"
-#include "kernels/quantized/dynamic.h"
 #include "ops/common.h"
-#include "ops/quantized/dynamic_dense.h"
 #include "runtime/steps/geometry.h"
 #include "runtime/steps/makers.h"
 #include "runtime/steps/quantized.h"
@@ -56,26 +54,6 @@ class DenseStep final : public Kernel {
   QuantizedGemm product_;
 };
 
-class DynamicDenseStep final : public Kernel {
- public:
-  DynamicDenseStep(const Tensor& weights, const Tensor& scales, const Tensor& bias,
-                   const Activation& activation)
-      : product_(weights.data<int8_t>(), weights.dim(1), weights.dim(0), scales.data<float>(),
-                 bias.data<float>(), activation) {}
-
-  std::string_view name() const override { return "dynamic-range product"; }
-
-  void Run(Frame& frame) const override {
-    const TensorView& x = frame.input(DynamicDenseOp::kX);
-    product_.Run(x.data<float>(), SizeBetween(x.shape(), 0, x.rank() - 1),
-                 frame.in<float>(DynamicDenseOp::kResidual), frame.out<float>(),
-                 frame.Scratch(product_.ScratchBytes(frame.threads())), frame.threads());
-  }
-
- private:
-  DynamicGemm product_;
-};
-
 template <typename Convolution>
 class ConvolutionStep final : public Kernel {
  public:
@@ -114,14 +92,6 @@ std::unique_ptr<Kernel> MakeQuantizedDenseKernel(const Node& node, Constants& co
   return std::make_unique<DenseStep>(
       QuantizedGemm(linear.weights(), linear.shape()[1], linear.shape()[0],
                     CodingOf(node.input(0), op->x_zero), RangeOf(op->result)));
-}
-
-std::unique_ptr<Kernel> MakeDynamicDenseKernel(const Node& node, Constants& constants) {
-  const auto* op = node.As<DynamicDenseOp>();
-  if (op == nullptr) return nullptr;
-  return std::make_unique<DynamicDenseStep>(constants.Take(op->kWeights),
-                                            constants.Take(op->kScales), constants.Take(op->kBias),
-                                            op->activation);
 }
 
 std::unique_ptr<Kernel> MakeQuantizedConvolutionKernel(const Node& node, Constants& constants) {

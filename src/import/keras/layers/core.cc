@@ -1,4 +1,5 @@
 #include "import/keras/layers/common.h"
+#include "import/keras/quantized.h"
 #include "ops/array/gather.h"
 #include "ops/math/matmul.h"
 
@@ -7,7 +8,10 @@ namespace {
 
 Value Dense(Layer& layer, Value x) {
   const int64_t units = layer.Count("units");
-  return BiasAndActivate(layer, MatMul(x, layer.Weight("kernel", Dims{x.dim(-1), units})), units);
+  const Value y = layer.quantization().empty()
+                      ? MatMul(x, layer.Weight("kernel", Dims{x.dim(-1), units}))
+                      : QuantizedProduct(layer, "...a,ab->...b", x, {units});
+  return BiasAndActivate(layer, y, units);
 }
 
 // The kernel is rounded to -1, 0 or 1.
@@ -26,8 +30,17 @@ void BuildEinsumDense(Layer& layer) {
   if (!layer.Option("bias_axes").is_none()) layer.AddWeight("bias");
 }
 
+std::vector<int64_t> OutputSizes(const Layer& layer) {
+  std::vector<int64_t> sizes;
+  for (const Object& size : layer.Option("output_shape").Flatten())
+    sizes.push_back(size.Or(1).AsInt());
+  return sizes;
+}
+
 Value EinsumDense(Layer& layer, Value x) {
-  Value y = Einsum(layer.Option("equation").AsString(), {x, layer.Weight("kernel")});
+  const std::string equation = layer.Option("equation").AsString();
+  Value y = layer.quantization().empty() ? Einsum(equation, {x, layer.Weight("kernel")})
+                                         : QuantizedProduct(layer, equation, x, OutputSizes(layer));
   if (const Value bias = layer.OptionalWeight("bias", std::nullopt)) y = Add(y, bias);
   return Activate(layer, "activation", y);
 }
@@ -50,9 +63,11 @@ Value RowsOf(Value table, Value ids, const Version& version) {
 Object Embedding(Layer& layer, const Arguments& arguments) {
   const KerasTensor input = arguments.Get(0, "inputs").tensor();
   const Value ids = input.value;
-  const Value table =
-      layer.Weight("embeddings", Dims{layer.Count("input_dim"), layer.Count("output_dim")});
-  KerasTensor output{.value = RowsOf(table, ids, layer.version()), .splits = input.splits};
+  const auto rows_of = [&](Value table) { return RowsOf(table, ids, layer.version()); };
+  const Dims dims = {layer.Count("input_dim"), layer.Count("output_dim")};
+  const Value rows = layer.quantization().empty() ? rows_of(layer.Weight("embeddings", dims))
+                                                  : QuantizedRows(layer, rows_of);
+  KerasTensor output{.value = rows, .splits = input.splits};
   if (layer.Option("mask_zero", false)) output.mask = NotEqual(ids, Scalar(0, ids.dtype()));
   return output;
 }
@@ -105,10 +120,10 @@ constexpr LayerKind kLayers[] = {
     {"AddMetric", PassThrough, kNoAutocast, [](Layer& layer) { layer.AcceptAnyWeights(); }},
     {"AlphaDropout", PassThrough, kDiffersInTraining},
     {"CustomScaleLayer", CustomScaleLayer, 0, [](Layer& layer) { layer.RecognizeBy("scale"); }},
-    {"Dense", Dense, kLikeDense, BuildKernelAndBias},
+    {"Dense", Dense, kLikeDense | kQuantizable, BuildKernelAndBias},
     {"Dropout", PassThrough, kDiffersInTraining},
-    {"EinsumDense", EinsumDense, kNeedsFloats, BuildEinsumDense},
-    {"Embedding", Embedding, 0, BuildEmbedding},
+    {"EinsumDense", EinsumDense, kNeedsFloats | kQuantizable, BuildEinsumDense},
+    {"Embedding", Embedding, kQuantizable, BuildEmbedding},
     {"GaussianDropout", PassThrough, kDiffersInTraining},
     {"GaussianNoise", PassThrough, kDiffersInTraining},
     {"Identity", Identity},

@@ -23,7 +23,8 @@ Results Identity(const Call& op) {
   Items items = op.items();
   for (Item& item : items) {
     const auto* resource = std::get_if<Resource*>(&item);
-    if (resource != nullptr && (*resource)->by_reference) item = op.context().ValueOf(item);
+    const auto* variable = resource ? std::get_if<VariableResource>(&(*resource)->kind) : nullptr;
+    if (variable != nullptr && variable->by_reference) item = op.context().ValueOf(item);
   }
   return items;
 }

@@ -5,7 +5,8 @@ namespace vivace::tensorflow {
 namespace {
 
 Results Declare(const Call& op) {
-  Resource& table = ResourceOf(op);
+  Resource& resource = ResourceOf(op);
+  auto& table = resource.As<TableResource>();
   if (!table.fill) {
     table.value_shape = op.DeclaredShape("value_shape").value_or(Shape());
     Shape no_values = table.value_shape;
@@ -23,17 +24,18 @@ Results Declare(const Call& op) {
       };
     }
   }
-  return {&table};
+  return {&resource};
 }
 
-Resource& TableToFill(const Call& op) {
+TableResource& TableToFill(const Call& op) {
   if (!op.context().initializing()) Fail<UnsupportedError>("it changes a table in each call");
-  op.resource(0).table = nullptr;
-  return op.resource(0);
+  auto& table = op.resource(0).As<TableResource>();
+  table.contents = nullptr;
+  return table;
 }
 
 // A dense table is saved as all of its buckets, each with a row for its key and one for its value.
-LookupTable FromBuckets(const Resource& table, const Tensor& keys, const Tensor& values) {
+LookupTable FromBuckets(const TableResource& table, const Tensor& keys, const Tensor& values) {
   Graph scratch;
   const Builder builder(scratch);
   const Value all = Flat(Literal(keys));
@@ -49,7 +51,7 @@ LookupTable FromBuckets(const Resource& table, const Tensor& keys, const Tensor&
 }
 
 Results FillFromTensors(const Call& op) {
-  Resource& table = TableToFill(op);
+  TableResource& table = TableToFill(op);
   // What is in the checkpoint stays there until the table is needed.
   const auto deferred = [&](int i) -> std::function<Tensor()> {
     const auto* stored = std::get_if<Stored>(&op.item(i));
@@ -64,7 +66,7 @@ Results FillFromTensors(const Call& op) {
 }
 
 Results FillFromFile(const Call& op) {
-  Resource& table = TableToFill(op);
+  TableResource& table = TableToFill(op);
   const std::vector<std::string> paths = op.KnownTexts(1);
   const std::string delimiter = op.Text("delimiter", "\t");
   if (paths.size() != 1 || delimiter.size() != 1)
@@ -84,15 +86,17 @@ Results FillFromFile(const Call& op) {
 }
 
 const std::shared_ptr<const LookupTable>& Contents(const Call& op) {
-  Resource& table = op.resource(0);
-  if (table.refusal) throw table.refusal;
-  if (!table.fill) Fail<UnsupportedError>("nothing in the file fills table {}", Quote(table.name));
-  if (!table.table) table.table = std::make_shared<LookupTable>(table.fill());
-  return table.table;
+  Resource& resource = op.resource(0);
+  if (resource.refusal) throw resource.refusal;
+  auto& table = resource.As<TableResource>();
+  if (!table.fill)
+    Fail<UnsupportedError>("nothing in the file fills table {}", Quote(resource.name));
+  if (!table.contents) table.contents = std::make_shared<LookupTable>(table.fill());
+  return table.contents;
 }
 
 Results Export(const Call& op) {
-  if (!op.resource(0).filler_keys.empty())
+  if (!op.resource(0).As<TableResource>().filler_keys.empty())
     Fail<UnsupportedError>("it gives a dense table's buckets");
   return LookupExport(*Contents(op));
 }

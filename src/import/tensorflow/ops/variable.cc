@@ -7,11 +7,12 @@ namespace vivace::tensorflow {
 namespace {
 
 Results Declare(const Call& op) {
-  Resource& variable = ResourceOf(op);
+  Resource& resource = ResourceOf(op);
+  auto& variable = resource.As<VariableResource>();
   const std::optional<Shape> shape = op.DeclaredShape("shape");
   variable.by_reference = op.node().op != "VarHandleOp";
   variable.fixed_shape = shape && std::count(shape->begin(), shape->end(), kAnySize) == 0;
-  return {&variable};
+  return {&resource};
 }
 
 // TensorFlow 1's assignments give the variable again, and TensorFlow 2's give nothing.

@@ -127,9 +127,10 @@ VIVACE_JNI(jlong, limit, jint ordinal, jlong value) {
 }
 
 VIVACE_JNI(jlong, load, jbyteArray source, jboolean is_path, jint threads, jbyteArray weights,
-           jobjectArray outputs) {
+           jobjectArray outputs, jbyteArray precision) {
   const Call call{env, native};
   return call.Guard([&] {
+    const std::string precision_name = FromBytes(env, precision);
     const std::string bytes = FromBytes(env, source);
     const std::string weights_path = FromBytes(env, weights);
     std::vector<std::string> names(env->GetArrayLength(outputs));
@@ -143,7 +144,8 @@ VIVACE_JNI(jlong, load, jbyteArray source, jboolean is_path, jint threads, jbyte
                                          .threads = threads,
                                          .output_count = static_cast<int32_t>(names.size()),
                                          .outputs = pointers.data(),
-                                         .weights = weights_path.c_str()};
+                                         .weights = weights_path.c_str(),
+                                         .precision = precision_name.c_str()};
     vivace_model* model = nullptr;
     call.Check(is_path != 0
                    ? vivace_model_load(bytes.c_str(), &options, &model)

@@ -6,30 +6,37 @@ import java.util.List;
 /** How to load a model. Immutable: each method returns a changed copy. */
 public final class LoadOptions {
   /** Every usable CPU, and nothing else set. */
-  public static final LoadOptions DEFAULT = new LoadOptions(0, "", List.of());
+  public static final LoadOptions DEFAULT = new LoadOptions(0, "", List.of(), "");
 
   final int threads;
   final String weights;
   final List<String> outputs;
+  final String precision;
 
-  private LoadOptions(int threads, String weights, List<String> outputs) {
+  private LoadOptions(int threads, String weights, List<String> outputs, String precision) {
     this.threads = threads;
     this.weights = weights;
     this.outputs = outputs;
+    this.precision = precision;
   }
 
   /** Sets the most threads for one call. 0 is VIVACE_THREADS, or else every usable CPU. */
   public LoadOptions threads(int count) {
-    return new LoadOptions(count, weights, outputs);
+    return new LoadOptions(count, weights, outputs, precision);
   }
 
   /** Sets the weights that go with a Keras architecture in JSON. */
   public LoadOptions weights(Path file) {
-    return new LoadOptions(threads, file.toString(), outputs);
+    return new LoadOptions(threads, file.toString(), outputs, precision);
   }
 
   /** Sets the nodes to fetch from a frozen graph. */
   public LoadOptions outputs(String... nodes) {
-    return new LoadOptions(threads, weights, List.of(nodes));
+    return new LoadOptions(threads, weights, List.of(nodes), precision);
+  }
+
+  /** Narrows large weights to "float16", "bfloat16", "int8" or "int4", which changes the answers. */
+  public LoadOptions precision(String name) {
+    return new LoadOptions(threads, weights, outputs, name);
   }
 }

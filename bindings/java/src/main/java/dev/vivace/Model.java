@@ -51,7 +51,9 @@ public final class Model implements AutoCloseable, Serializable {
 
   private Model(byte[] source, boolean isPath, LoadOptions options) {
     byte[][] outputs = options.outputs.stream().map(x -> x.getBytes(UTF_8)).toArray(byte[][]::new);
-    long model = Native.load(source, isPath, options.threads, options.weights.getBytes(UTF_8), outputs);
+    byte[] weights = options.weights.getBytes(UTF_8);
+    byte[] precision = options.precision.getBytes(UTF_8);
+    long model = Native.load(source, isPath, options.threads, weights, outputs, precision);
     handle = new Handle(model, Native::freeModel);
     cleanable = Native.CLEANER.register(this, handle);
     threads = options.threads;

@@ -105,7 +105,8 @@ final class Native {
 
   static native long address(ByteBuffer direct);
 
-  static native long load(byte[] source, boolean isPath, int threads, byte[] weights, byte[][] outputs);
+  static native long load(
+      byte[] source, boolean isPath, int threads, byte[] weights, byte[][] outputs, byte[] precision);
 
   static native void freeModel(long model);
 

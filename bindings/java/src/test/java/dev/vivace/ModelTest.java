@@ -48,6 +48,14 @@ class ModelTest {
   }
 
   @Test
+  void aPrecisionLeavesASmallLayerExact() {
+    try (Model model = Model.load(SUM, LoadOptions.DEFAULT.precision("int4"))) {
+      assertArrayEquals(new float[] {16}, sum(model, 1, 1, 1));
+    }
+    assertFails(InputException.class, "int3", () -> Model.load(SUM, LoadOptions.DEFAULT.precision("int3")));
+  }
+
+  @Test
   void convertsNumbersAndGrowsItsBuffers() {
     try (Model model = Model.load(SUM)) {
       long[] ones = new long[3 * 100_000];

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/fail.h"
+#include "import/tensorflow/item.h"
+#include "ops/array/lookup.h"
+
+namespace vivace::tensorflow {
+
+struct VariableResource {
+  static constexpr std::string_view kNoun = "variable";
+  bool by_reference = false;  // TensorFlow 1's kind, which any op reads as if it were a tensor.
+  bool fixed_shape = false;
+  std::optional<Stored> stored;
+  std::optional<Tensor> value;
+  int state = -1;  // Its place among the model's variables, if a signature writes it.
+};
+
+struct TableResource {
+  static constexpr std::string_view kNoun = "table";
+  DType key_dtype = DType::kString;
+  DType value_dtype = DType::kInt64;
+  Shape value_shape;
+  std::vector<Tensor> filler_keys;  // Of a dense one: what its free buckets hold.
+  std::function<LookupTable()> fill;
+  std::shared_ptr<const LookupTable> contents;
+};
+
+// What a handle refers to. It gets its contents while the restore and init ops are imported, as a
+// way to read them, so that those which no signature reaches cost nothing.
+struct Resource {
+  std::string name;
+  Refusal refusal;  // Set if it could not be given its contents.
+  std::variant<std::monostate, VariableResource, TableResource> kind;
+
+  // The first use settles its kind.
+  template <typename T>
+  T& As() {
+    if (kind.index() == 0) kind.emplace<T>();
+    if (T* own = std::get_if<T>(&kind)) return *own;
+    Fail<FormatError>("resource {} is not a {}", Quote(name), T::kNoun);
+  }
+};
+
+}  // namespace vivace::tensorflow
