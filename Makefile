@@ -16,7 +16,7 @@ export PYTHONPATH := $(abspath $(BUILD))/python
 export VIVACE_BUILD := $(abspath $(BUILD))
 export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
 
-.PHONY: help demo test test-all lint format bench install python configure packages clean
+.PHONY: help demo test test-all lint format bench bench-precision install python configure packages clean
 .PHONY: server test-server bench-server configure-server
 .PHONY: java jdk test-java bench-java dotnet test-dotnet test-spark bench-languages
 .PHONY: fuzz test-sanitize test-threads configure-sanitize
@@ -66,9 +66,10 @@ fuzz: configure-sanitize
 	cmake --build $(SANITIZED) --target fuzzer
 	scripts/fuzz $(SANITIZED) $(FUZZ_FLAGS)
 
+# A child hangs in AddressSanitizer's allocator if another thread was in it at the fork.
 test-sanitize: configure-sanitize
 	cmake --build $(SANITIZED)
-	ctest --test-dir $(SANITIZED) --output-on-failure
+	GTEST_FILTER='-*AChildNeverSees*:*AChildUses*' ctest --test-dir $(SANITIZED) --output-on-failure
 	scripts/sanitized $(SANITIZED) $(VENV)/bin/python -m pytest -q -m 'not counts_memory' tests/python
 
 test-threads: packages
@@ -92,6 +93,12 @@ bench: python $(PEERS)/.ready
 	$(BUILD_TARGET) bench_native
 	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python bench/run.py \
 	  --native $(BUILD)/bench/libbench_native.so $(BENCH_FLAGS)
+	$(if $(BENCH_FLAGS),,$(MAKE) bench-precision)
+
+bench-precision: python $(PEERS)/.ready
+	@command -v espeak-ng >/dev/null || scripts/install-packages espeak-ng
+	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python bench/narrow.py $(BENCH_FLAGS)
+	$(PEERS)/bin/python bench/quality.py $(filter --write-docs,$(BENCH_FLAGS))
 
 install: java configure-server
 	$(BUILD_TARGET) installed

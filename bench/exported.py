@@ -27,6 +27,9 @@ INPUT_COUNT = 8
 WHISPER = "openai/whisper-tiny"
 WHISPER_TOKENS = 32
 WHISPER_RATE = 16_000
+GPT2 = "distilbert/distilgpt2"
+GPT2_PROMPT = 12
+GPT2_TOKENS = 48
 SENTENCES = (
     "The train to the coast leaves at nine, and the tickets are in the top drawer.",
     "It rained all through the night, so the river is higher than it was in spring.",
@@ -113,6 +116,19 @@ def save_whisper(folder: Path) -> None:
 
     spec = tf.TensorSpec((1, 80, 3000), tf.float32, "input_features")
     save_function(model, transcribe, [spec], folder)
+
+
+def save_gpt2(folder: Path) -> None:
+    import tensorflow as tf
+
+    model = pretrained("TFGPT2LMHeadModel", GPT2)
+
+    def complete(input_ids: Any) -> dict[str, Any]:
+        mask = tf.ones_like(input_ids)
+        options = {"max_new_tokens": GPT2_TOKENS, "pad_token_id": 50256}
+        return {"sequences": model.generate(input_ids, attention_mask=mask, **options)}
+
+    save_function(model, complete, [tf.TensorSpec((1, GPT2_PROMPT), tf.int32, "input_ids")], folder)
 
 
 def save_convnext(folder: Path) -> None:
@@ -209,6 +225,14 @@ def staged(home: Path) -> Iterator[Path]:
             path.rename(home / path.name)
 
 
+def saved_model(model: Model, folder: Path) -> Path:
+    saved = folder / model.name / "saved_model"
+    if not saved.exists():
+        with staged(saved.parent) as stage:
+            model.save(stage)
+    return saved
+
+
 def to_tflite(saved: Path, shape: tuple[int, ...] | None) -> Any:
     import tensorflow as tf
 
@@ -225,10 +249,7 @@ def to_tflite(saved: Path, shape: tuple[int, ...] | None) -> Any:
 def vivace_files(model: Model, folder: Path) -> dict[str, Path]:
     """Return the model's file in each of TensorFlow's formats, making those that are not there."""
     home = folder / model.name
-    saved, lite, keras = home / "saved_model", home / "model.tflite", home / "model.keras"
-    if not saved.exists():
-        with staged(home) as stage:
-            model.save(stage)
+    saved, lite, keras = saved_model(model, folder), home / "model.tflite", home / "model.keras"
     if not lite.exists():
         with staged(home) as stage, contextlib.redirect_stdout(io.StringIO()):
             (stage / lite.name).write_bytes(to_tflite(saved, model.lite_shape))

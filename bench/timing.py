@@ -67,10 +67,11 @@ def race(
     contenders: Sequence[Contender], inputs: Sequence[Input], rounds: int, threads: int
 ) -> dict[str, list[float]]:
     """Return, for each contender, the mean seconds of a call in each round."""
-    supply: Iterator[Input] = cycle(inputs)
+    # Where time depends on the input, a shared supply could give one contender all the slow ones.
+    supply: dict[str, Iterator[Input]] = {each.name: cycle(inputs) for each in contenders}
 
     def per_call(contender: Contender, count: int) -> float:
-        return contender.time(list(islice(supply, count))) / count
+        return contender.time(list(islice(supply[contender.name], count))) / count
 
     counts = {}
     for contender in contenders:
