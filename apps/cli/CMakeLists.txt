@@ -1,5 +1,5 @@
 # Files that the program carries, each as a string literal to #include.
-foreach(name peer/peer.py timing/report.css)
+foreach(name export.py peer/peer.py timing/report.css)
   file(READ ${name} text)
   file(CONFIGURE OUTPUT ${name}.inc @ONLY CONTENT "R\"embedded(@text@)embedded\"\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})

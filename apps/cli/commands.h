@@ -10,6 +10,7 @@ int Inspect(const ModelOptions& model, bool json);
 int Run(const ModelOptions& model, const RunOptions& options, bool json);
 int Verify(const ModelOptions& model, const VerifyOptions& options, bool json);
 int VerifyPrecision(const ModelOptions& model, const VerifyOptions& options, bool json);
+int Export(const ModelOptions& model, const ExportOptions& options, bool json);
 int Bench(const ModelOptions& model, const BenchOptions& options, bool json);
 int Compare(const CompareOptions& options, bool json);
 int Profile(const ModelOptions& model, const ProfileOptions& options, bool json);

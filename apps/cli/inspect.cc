@@ -57,7 +57,8 @@ Json ModelJson(const Model& model) {
     signatures.emplace_back(Json::Object{{"name", JsonText(signature.name)},
                                          {"inputs", JsonList(signature.inputs, SpecJson)},
                                          {"outputs", JsonList(signature.outputs, SpecJson)},
-                                         {"steps", JsonList(inspector.Steps(place), StepJson)}});
+                                         {"random", Json(inspector.is_random(place))},
+{"steps", JsonList(inspector.Steps(place), StepJson)}});
     if (signature.refusal.empty()) continue;
     unsupported.push_back(JsonText(signature.name + ": " + signature.refusal));
   }

@@ -16,6 +16,7 @@ struct Arguments {
   ModelOptions model;
   RunOptions run;
   VerifyOptions verify;
+  ExportOptions exporting;
   BenchOptions bench;
   CompareOptions compare;
   ProfileOptions profile;
@@ -56,6 +57,7 @@ void AddModel(CLI::App& command, ModelOptions& model, bool with_threads = true) 
   command.option_defaults()->group("Model");
   command.add_option("--signature", model.signature, "Which signature, if not the default");
   command.add_option("--weights", model.load.weights, "The weights for an architecture in JSON");
+  AddList(command, "--inputs", model.load.inputs, "The nodes to feed in a frozen graph");
   AddList(command, "--outputs", model.load.outputs, "The graph's nodes or Keras's layers to fetch");
   if (with_threads) {
     command.add_option("--threads", model.load.threads, "The most threads for one call")
@@ -63,6 +65,7 @@ void AddModel(CLI::App& command, ModelOptions& model, bool with_threads = true) 
   }
   command.add_option("--precision", model.load.precision,
                      "Narrow the weights: float16, bfloat16, int8 or int4");
+  command.add_option("--seed", model.load.seed, "Make a random model repeat its answers")->check(Between(0, 0x1p64));
   command.add_flag("--optimize,!--no-optimize", model.load.optimize,
                    "Without, the model runs on plain reference loops");
   command.option_defaults()->group("Options");
@@ -161,6 +164,19 @@ void AddVerify(CLI::App& app, Arguments& a) {
       ->check(Between(0, 1e30));
 }
 
+void AddExport(CLI::App& app, Arguments& a) {
+  CLI::App& command = AddCommand(
+      app, a, "export", "Write one file that every language opens, with no Keras",
+      "  vivace export saved_model -o model.vivace --precision int8\n"
+      "  vivace export model.keras -o model.vivace --python ~/envs/tf/bin/python --import layers.py",
+      [&a] { return Export(a.model, a.exporting, a.json); });
+  AddModel(command, a.model, false);
+  command.add_option("-o,--output", a.exporting.output, "The file to write")->required();
+  command.add_option("--python", a.exporting.python, "A Python with Keras, to trace your code (python3)");
+  command.add_option("--import", a.exporting.imports, "A file or module that defines it. Repeatable")
+      ->allow_extra_args(false);
+}
+
 void AddBench(CLI::App& app, Arguments& a) {
   CLI::App& command = AddCommand(
       app, a, "bench", "Measure load time, latency, throughput and memory",
@@ -243,7 +259,7 @@ int Main(int count, char** words) {
         "The exit status is 0 for success, 1 for a failure and 2 for a wrong call.\n"
         "VIVACE_THREADS, VIVACE_ISA and NO_COLOR are read from the environment.");
     app.require_subcommand(0, 1);
-    for (const auto add : {AddInspect, AddRun, AddVerify, AddBench, AddCompare, AddProfile}) {
+    for (const auto add : {AddInspect, AddRun, AddVerify, AddExport, AddBench, AddCompare, AddProfile}) {
       add(app, arguments);
     }
     app.add_subcommand("serve", "Run vivace-server, with tensorflow_model_server's flags");

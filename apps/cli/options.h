@@ -75,6 +75,12 @@ struct VerifyOptions {
   double steps = 2;
 };
 
+struct ExportOptions {
+  std::string output;
+  std::string python;
+  std::vector<std::string> imports;
+};
+
 struct BenchOptions {
   InputOptions input;
   std::vector<std::string> pythons;

@@ -8,6 +8,7 @@
 #include "input/feed.h"
 #include "input/padding_check.h"
 #include "input/samples.h"
+#include "peer/distribution.h"
 #include "peer/judge.h"
 #include "peer/peer.h"
 #include "terminal.h"
@@ -20,19 +21,29 @@ namespace {
 struct Finding {
   std::string reference;
   int64_t rows = 0;
+  int64_t draws = 0;  // If the answers are random: how many of the last call's were compared.
   std::vector<Difference> outputs;  // The worst of any call, for each tensor.
   std::optional<Difference> layer;  // The first that departs.
 
   bool agrees() const { return std::ranges::all_of(outputs, &Difference::agrees); }
 };
 
-// `places` are those of the inputs' rows, or of the one call if it has no rows.
-void Check(const Judge& judge, std::span<const Tensor> actual, std::span<const Tensor> expected,
-           std::span<const std::string> places, Finding& finding) {
+void RequireAsMany(std::span<const Tensor> actual, std::span<const Tensor> expected,
+                   const Finding& finding) {
   if (actual.size() != expected.size()) {
     Fail<Error>("vivace gives {}, and {} gives {}", Count(std::ssize(actual), "array"),
                 finding.reference, expected.size());
   }
+}
+
+std::string Span(std::span<const std::string> places) {
+  return places.size() == 1 ? places[0] : places[0] + " to " + places.back();
+}
+
+// `places` are those of the inputs' rows, or of the one call if it has no rows.
+void Check(const Judge& judge, std::span<const Tensor> actual, std::span<const Tensor> expected,
+           std::span<const std::string> places, Finding& finding) {
+  RequireAsMany(actual, expected, finding);
   const bool by_row = std::ranges::all_of(actual, [&](const Tensor& output) {
     return output.rank() > 0 && output.dim(0) == std::ssize(places);
   });
@@ -40,7 +51,7 @@ void Check(const Judge& judge, std::span<const Tensor> actual, std::span<const T
     if (by_row && found.row >= 0) {
       found.input = places[found.row];
     } else if (!found.where.empty() && !places.empty()) {
-      found.input = places.size() == 1 ? places[0] : places[0] + " to " + places.back();
+      found.input = Span(places);
     }
     const auto worst = std::ranges::find(finding.outputs, found.name, &Difference::name);
     if (worst == finding.outputs.end()) {
@@ -78,6 +89,53 @@ std::optional<Difference> FirstDeparture(ModelOptions model, const std::string& 
   return std::nullopt;
 }
 
+std::vector<Tensor> Answers(Session& session, const Subject& subject, const Batch& batch) {
+  std::vector<Tensor> answers;
+  for (const TensorView& output : session.Run(Views(batch.tensors), subject.place())) {
+    answers.push_back(Tensor::CopyOf(output));
+  }
+  return answers;
+}
+
+// A model that can draw may not for these inputs, as when it is fed a dropout rate of 0.
+bool Varies(const Subject& subject, const Batch& batch) {
+  if (!subject.inspector().is_random(subject.place())) return false;
+  const auto draw = [&] {
+    Session fresh = subject.model().NewSession();
+    return Answers(fresh, subject, batch);
+  };
+  const std::vector<Tensor> first = draw();
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    for (size_t i = 0; const Tensor& answer : draw()) {
+      if (!FindDifference("", answer, first[i++], {}).agrees()) return true;
+    }
+  }
+  return false;
+}
+
+void CheckDistributions(Session& session, const Subject& subject, const Batch& batch, Peer& peer,
+                        const VerifyOptions& options, Finding& finding) {
+  const std::vector<std::string> names = TensorNames(subject.signature().outputs);
+  std::vector<Draws> actual(names.size());
+  std::vector<Draws> expected(names.size());
+  for (int draw = 0; draw < Draws::kCount; ++draw) {
+    peer.Run();
+    const std::vector<Tensor> ours = Answers(session, subject, batch);
+    const std::vector<Tensor> theirs = peer.ReadOutputs();
+    RequireAsMany(ours, theirs, finding);
+    for (size_t i = 0; i < names.size(); ++i) actual[i].Add(ours[i]), expected[i].Add(theirs[i]);
+  }
+  finding.draws = Draws::kCount;
+  finding.outputs.clear();
+  std::vector<std::string> places;
+  AddPlaces(batch, options.input, places);
+  for (size_t i = 0; i < names.size(); ++i) {
+    finding.outputs
+        .emplace_back(actual[i].Compare(names[i], expected[i], {options.relative, options.absolute}))
+        .input = Span(places);
+  }
+}
+
 Finding AgainstPython(const ModelOptions& model, const Subject& subject,
                       const VerifyOptions& options) {
   Peer peer(options.python, model, subject);
@@ -87,12 +145,13 @@ Finding AgainstPython(const ModelOptions& model, const Subject& subject,
   Judge judge(subject, options);
   std::vector<Tensor> inputs;
   finding.rows = ForEachCall(subject, options, [&](const Batch& batch) {
-    std::vector<Tensor> actual;
-    for (const TensorView& output : session.Run(Views(batch.tensors), subject.place())) {
-      actual.push_back(Tensor::CopyOf(output));
-    }
     inputs = WithDeclaredTypes(subject.signature(), batch.tensors);
     peer.SetInputs(inputs);
+    if (Varies(subject, batch)) {
+      CheckDistributions(session, subject, batch, peer, options, finding);
+      return false;
+    }
+    const std::vector<Tensor> actual = Answers(session, subject, batch);
     peer.Run();
     judge.MeasureNoise(inputs);
     std::vector<std::string> places;
@@ -100,7 +159,7 @@ Finding AgainstPython(const ModelOptions& model, const Subject& subject,
     Check(judge, actual, peer.ReadOutputs(), places, finding);
     return finding.agrees();
   });
-  if (finding.agrees() || subject.inspector().family() != "keras") return finding;
+  if (finding.agrees() || finding.draws > 0 || subject.inspector().family() != "keras") return finding;
   try {
     finding.layer = FirstDeparture(model, options.python, inputs, options);
   } catch (const Error& error) {
@@ -142,6 +201,9 @@ Finding AgainstSaved(const Subject& subject, const VerifyOptions& options) {
   Judge judge(subject, options);
   std::vector<std::string> places;
   finding.rows = ForEachCall(subject, options, [&](const Batch& batch) {
+    if (Varies(subject, batch)) {
+      throw UsageError("its answers are random, so pass --python EXE to compare distributions");
+    }
     const std::vector<Tensor> outputs = subject.model().Run(Views(batch.tensors), subject.place());
     CheckGuesses(subject, batch, outputs);
     judge.MeasureNoise(batch.tensors);
@@ -177,6 +239,9 @@ void PrintFinding(const Finding& finding) {
               output.agrees() ? Style::kPlain : Style::kBad);
   }
   PrintTable(table);
+  if (finding.draws > 0) {
+    PrintLine(fmt::format("\nThe answers are random, so these are gaps between the cumulative distributions of {} draws.", finding.draws));
+  }
   PrintLine(fmt::format("\nvivace {} {} on {}.", finding.agrees() ? "agrees with" : "differs from",
                         finding.reference, Count(finding.rows, "row")),
             finding.agrees() ? Style::kGood : Style::kBad);
@@ -194,7 +259,9 @@ void PrintFinding(const Finding& finding) {
 
 int Verify(const ModelOptions& model, const VerifyOptions& options, bool json) {
   if (options.python.empty() && options.expected.empty()) {
-    if (!model.load.precision.empty()) return VerifyPrecision(model, options, json);
+    ModelOptions seeded = model;  // So that both precisions draw the same numbers.
+    seeded.load.seed = model.load.seed.value_or(0);
+    if (!model.load.precision.empty()) return VerifyPrecision(seeded, options, json);
     throw UsageError("pass --python EXE or --expected FILE to check against, or --precision");
   }
   const Subject subject(model);
@@ -205,6 +272,7 @@ int Verify(const ModelOptions& model, const VerifyOptions& options, bool json) {
         {"reference", JsonText(finding.reference)},
         {"agrees", Json(finding.agrees())},
         {"rows", Json(finding.rows)},
+        {"draws", Json(finding.draws)},
         {"outputs", JsonList(finding.outputs, DifferenceJson)},
         {"first_layer_to_depart", finding.layer ? DifferenceJson(*finding.layer) : Json()}};
     Print(Json(members).Dump() + "\n");

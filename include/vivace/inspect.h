@@ -65,6 +65,9 @@ class VIVACE_API Inspector {
 
   Batching batching(int signature = 0) const;
 
+  // Whether it draws random numbers, so that the same inputs may give other answers.
+  bool is_random(int signature = 0) const;
+
   // Whether a call can leave something behind for the next. Such calls take turns.
   bool has_state() const;
   // Whether the work of a call follows from the sizes of its inputs. It does not if there is a

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +30,11 @@ struct LoadOptions {
   // Narrows large float32 weights to "float16", "bfloat16", "int8" or "int4", which changes the
   // answers. Empty keeps the precision that the model was saved with.
   std::string precision;
+  // Makes a random model give the same answers to the same sequence of calls. Without one, each
+  // load and each forked child draws afresh.
+  std::optional<uint64_t> seed;
+  // The nodes to feed in a frozen graph, which cuts off their producers. By default, placeholders.
+  std::vector<std::string> inputs;
 };
 
 }  // namespace vivace

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <random>
 #include <thread>
 
 #include "base/memory.h"
@@ -25,6 +26,8 @@ constinit std::atomic<uint64_t> last_number = 0;
 constinit uint64_t last_number_at_fork = 0;
 constinit uint64_t survivor = 0;
 
+constinit std::atomic<uint64_t> entropy = 0;  // 0 until it is first asked for.
+
 std::atomic<int>& OwnStripe() { return stripes[ThreadNumber() % stripes.size()].threads; }
 
 void AwaitZero(const std::atomic<int>& count) {
@@ -43,6 +46,7 @@ void InParent() {
 }
 
 void InChild() {
+  entropy = 0;
   survivor = ThreadNumber();
   last_number_at_fork = last_number;
   for (Stripe& stripe : stripes) stripe.threads = 0;  // A thread may have been about to back off.
@@ -74,5 +78,13 @@ uint64_t ThreadNumber() {
 }
 
 bool LostInFork(uint64_t thread) { return thread <= last_number_at_fork && thread != survivor; }
+
+uint64_t ProcessEntropy() {
+  if (uint64_t unset = 0; entropy == unset) {
+    std::random_device device;
+    entropy.compare_exchange_strong(unset, std::uniform_int_distribution<uint64_t>(1)(device));
+  }
+  return entropy;
+}
 
 }  // namespace vivace

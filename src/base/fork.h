@@ -29,4 +29,7 @@ uint64_t ThreadNumber();
 // Whether that thread stayed behind in a process from which this one was forked.
 bool LostInFork(uint64_t thread);
 
+// Random bits that last as long as the process. A forked child has its own.
+uint64_t ProcessEntropy();
+
 }  // namespace vivace

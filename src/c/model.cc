@@ -33,6 +33,10 @@ LoadOptions OptionsOf(const vivace_load_options* options) {
   for (int i = 0; i < given.output_count; ++i) {
     result.outputs.emplace_back(&Required((&Required(given.outputs, "outputs"))[i], "an output"));
   }
+  for (int64_t i = 0; i < given.input_count; ++i) {
+    result.inputs.emplace_back(&Required((&Required(given.inputs, "inputs"))[i], "an input"));
+  }
+  if (given.seed != nullptr) result.seed = *given.seed;
   return result;
 }
 

@@ -38,6 +38,9 @@ class Builder {
   // The outer values that a nested graph used. It has a further input for each, in this order.
   const Values& captures() const { return captures_; }
 
+  // A number for a random op that no other in the outermost graph has.
+  uint32_t CountRandomOp() { return scope_ == kNested ? outer_->CountRandomOp() : random_ops_++; }
+
  private:
   friend class Origin;
 
@@ -49,6 +52,7 @@ class Builder {
   Builder* outer_;
   Scope scope_;
   std::string origin_;
+  uint32_t random_ops_ = 0;
   Values captures_;
   std::unordered_map<const ValueInfo*, Value> localized_;
 };

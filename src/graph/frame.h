@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text_pool.h"
 #include "graph/op.h"
+#include "graph/randomness.h"
 #include "graph/state.h"
 #include "vivace/tensor.h"
 
@@ -16,6 +17,7 @@ struct Workspace {
   Buffer scratch;
   TextPool text;
   State state;
+  Randomness randomness;
   int threads = 1;
 };
 
@@ -82,6 +84,7 @@ class Frame {
   // For the bytes of new strings. An output string may also be a view of an input's, or the op's.
   TextPool& text() { return workspace_.text; }
   State& state() { return workspace_.state; }
+  Randomness& randomness() { return workspace_.randomness; }
   int threads() const { return workspace_.threads; }
   Callable& subgraph(int index) { return host_.subgraph(index); }
 

@@ -35,4 +35,13 @@ bool Node::HasEffects() const {
   return op->traits().has_effects || std::any_of(subgraphs.begin(), subgraphs.end(), has_effects);
 }
 
+bool Node::MustRun() const {
+  const auto must_run = [](const std::unique_ptr<Graph>& subgraph) {
+    return std::any_of(subgraph->nodes.begin(), subgraph->nodes.end(),
+                       [](const std::unique_ptr<Node>& node) { return node->MustRun(); });
+  };
+  return (op->traits().has_effects && !op->traits().is_random) ||
+         std::any_of(subgraphs.begin(), subgraphs.end(), must_run);
+}
+
 }  // namespace vivace

@@ -82,6 +82,8 @@ struct Node {
 
   // Whether its op has effects, or any op in its subgraphs.
   bool HasEffects() const;
+  // Whether it must run even if nothing uses its results.
+  bool MustRun() const;
 };
 
 // A function from inputs to outputs. Nodes are in the order in which they run. A subgraph refers to

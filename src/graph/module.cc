@@ -19,6 +19,11 @@ int Source::AddText(std::string name, std::string_view text) {
   return Add(std::move(name), Tensor::CopyOf({DType::kUInt8, shape, text.data()}));
 }
 
+const Source::Part& Source::At(int64_t place) const {
+  if (place < 0 || place >= std::ssize(parts)) Fail<FormatError>("the model has no part {}", place);
+  return parts[place];
+}
+
 int Source::Find(std::string_view name) const {
   for (size_t i = 0; i < parts.size(); ++i) {
     if (parts[i].name == name) return static_cast<int>(i);

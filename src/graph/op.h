@@ -58,6 +58,8 @@ struct OpTraits {
   bool reads_shape_only = false;
   // The op touches state or checks something, so it is never folded, merged, moved or dropped.
   bool has_effects = false;
+  // Its only effect is to give another result each time, so it may be dropped.
+  bool is_random = false;
 };
 
 // An operation with its attributes. Immutable, and shared between threads.

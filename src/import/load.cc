@@ -39,6 +39,19 @@ Source ReadArchitecture(const Blob& file, const LoadOptions& options) {
                    OpenKerasShards(weights, FolderAround(options.weights, options)));
 }
 
+std::optional<Source> KerasIn(const Folder& folder) {
+  const auto archive = folder.Holding("config.json");
+  if (!archive || folder.Holding(kSavedModelFile)) return std::nullopt;
+  return ReadKeras(*archive);
+}
+
+std::optional<Source> KerasIn(const Blob& file, const LoadOptions& options) {
+  if (IsZip(file)) return KerasIn(Folder::OfZip(file));
+  if (hdf5::IsHdf5(file)) return ReadKeras(file);
+  if (IsJsonObject(file)) return ReadArchitecture(file, options);
+  return std::nullopt;
+}
+
 void RefuseOutputs(const LoadOptions& options) {
   if (!options.outputs.empty())
     Fail<FormatError>("outputs=... goes with a frozen graph or a Keras file, which this is not");
@@ -49,8 +62,7 @@ Module LoadFolder(const Folder& folder, const LoadOptions& options) {
     RefuseOutputs(options);
     return ImportSavedModel(saved->Open(kSavedModelFile), saved, options.any_shapes);
   }
-  if (const auto archive = folder.Holding("config.json"))
-    return ImportSource(ReadKeras(*archive), options);
+  if (auto source = KerasIn(folder)) return ImportSource(*std::move(source), options);
   for (const std::string_view file : {kSavedModelFile, std::string_view("config.json")}) {
     if (const std::vector<std::string> holders = folder.Holders(file); holders.size() > 1) {
       Fail<FormatError>("it holds {} models, such as {} and {}. Load the folder of one.",
@@ -74,9 +86,8 @@ Module LoadFile(const Blob& file, const std::optional<Folder>& around, const Loa
   if (IsSerialized(file)) return ImportSource(Deserialize(file), options);
   if (tflite::IsTflite(file)) return ImportSource(tflite::ReadSource(file), options);
   if (IsZip(file)) return LoadFolder(Folder::OfZip(file), options);
-  if (hdf5::IsHdf5(file)) return ImportSource(ReadKeras(file), options);
   if (IsGraphDef(file)) return ImportGraphDef(file, options.outputs);
-  if (IsJsonObject(file)) return ImportSource(ReadArchitecture(file, options), options);
+  if (auto source = KerasIn(file, options)) return ImportSource(*std::move(source), options);
   if (IsSavedModel(file)) {
     RefuseOutputs(options);
     return ImportSavedModel(file, around, options.any_shapes);
@@ -93,6 +104,15 @@ Module LoadModule(const std::string& path, const LoadOptions& options) {
 
 Module LoadModuleFromBytes(std::string_view bytes, const LoadOptions& options) {
   return LoadFile(Blob::Borrow(bytes), std::nullopt, options);
+}
+
+std::optional<Source> ReadKerasSource(const std::string& path, const LoadOptions& options) {
+  if (IsDirectory(path)) return KerasIn(Folder::OfDirectory(path, options.mmap));
+  return KerasIn(Open(path, options), options);
+}
+
+std::optional<Source> ReadKerasSourceFromBytes(std::string_view bytes, const LoadOptions& options) {
+  return KerasIn(Blob::Borrow(bytes), options);
 }
 
 Module ImportSource(Source source, const LoadOptions& options) {

@@ -19,7 +19,7 @@ constexpr Rewriter::Rule kSimplify[] = {
     BoundToClamp,        PowerToProduct, KeepReducedAxes,   SumToMean,       DropSoftmaxShift,
     RecognizeActivation, RecognizePrelu, RecognizeNorm,     RecognizeRepeat, RecognizeRecurrent,
     MergeReversals,      TakeLastState,  TrimRecurrent,     SinkTranspose,   FoldPadding,
-    CancelConcat,        CancelUnstack,  GatherWhereItLies,
+    CancelConcat,        CancelUnstack,  GatherWhereItLies, DropIdleDropout,
 };
 
 // Moving views would hide loops and group normalization from the rules above, and uncovers more for

@@ -101,7 +101,7 @@ void Rewriter::CountNewNodes() {
 bool Rewriter::IsDead(const Node& node) const {
   return std::all_of(node.outputs.begin(), node.outputs.end(),
                      [&](const ValueInfo& output) { return uses_[output.id] == 0; }) &&
-         !node.HasEffects();
+         !node.MustRun();
 }
 
 void Rewriter::ReleaseIfDead(Node& node) {
@@ -135,7 +135,7 @@ void Rewriter::SortAndPrune() {
   std::vector<int> stack;
   for (int place = 0; place < count; ++place) {
     for (const ValueInfo& output : graph_.nodes[place]->outputs) producers[output.id] = place;
-    if (graph_.nodes[place]->HasEffects()) stack.push_back(place);
+    if (graph_.nodes[place]->MustRun()) stack.push_back(place);
   }
   // Marks a node, and says whether it had the mark before that one.
   const auto advance = [&](int place, Mark mark) {

@@ -13,6 +13,9 @@ bool MergeCasts(Node& node, Rewriter& rewriter);
 bool MergeTransposes(Node& node, Rewriter& rewriter);
 bool DropBroadcast(Node& node, Rewriter& rewriter);
 
+// idle_dropout.cc: a dropout that keeps everything draws nothing.
+bool DropIdleDropout(Node& node, Rewriter& rewriter);
+
 // canonical.cc: one spelling for what has several.
 bool BoundToClamp(Node& node, Rewriter& rewriter);
 bool PowerToProduct(Node& node, Rewriter& rewriter);

@@ -18,7 +18,7 @@ std::unordered_set<const Node*> SeenNodes(const Graph& graph) {
   for (const Value output : graph.outputs) seen.insert(&output.node());
   for (auto next = graph.nodes.rbegin(); next != graph.nodes.rend(); ++next) {
     const Node& node = **next;
-    if (node.HasEffects() && !TouchesState(node)) seen.insert(&node);
+    if (node.MustRun() && !TouchesState(node)) seen.insert(&node);
     if (!seen.contains(&node)) continue;
     for (const Value input : node.inputs) {
       if (input) seen.insert(&input.node());

@@ -6,6 +6,7 @@
 #include "base/cpu_quota.h"
 #include "base/fork.h"
 #include "graph/verifier.h"
+#include "ops/random/random.h"
 #include "passes/optimize.h"
 #include "passes/rewrite.h"
 #include "passes/rows.h"
@@ -35,6 +36,7 @@ Engine::Entry Prepare(Function& function, bool optimize) {
     entry.plan.emplace(graph);
   }
   entry.rows_independent = RowsAreIndependent(graph);
+  entry.is_random = IsRandom(graph);
   return entry;
 }
 
@@ -91,6 +93,7 @@ Engine::Engine(Module module, std::string name, const LoadOptions& options)
     : module_(std::move(module)),
       name_(std::move(name)),
       threads_(ThreadCount(options.threads)),
+      random_source_(options.seed),
       streams_(*this) {
   if (module_.functions.empty()) Fail<FormatError>("it has no signature to call");
   if (!options.precision.empty()) {

@@ -11,6 +11,7 @@
 #include "base/function_ref.h"
 #include "base/turn_lock.h"
 #include "graph/module.h"
+#include "graph/randomness.h"
 #include "runtime/program.h"
 #include "runtime/stream_pool.h"
 #include "vivace/load_options.h"
@@ -25,6 +26,7 @@ class Engine {
     std::optional<Plan> plan;  // Absent if it is refused, or runs on the reference interpreter.
     bool has_ragged_inputs = false;
     bool rows_independent = false;
+    bool is_random = false;
   };
 
   // One set of weights, and what is derived from it. A call holds on to the one that it began with.
@@ -66,6 +68,7 @@ class Engine {
   void SetWeights(std::span<const TensorView> weights);
 
   StreamPool& streams() { return streams_; }
+  RandomSource& random_source() const { return random_source_; }
 
  private:
   void Publish(Source source);
@@ -80,6 +83,7 @@ class Engine {
   std::shared_ptr<const Snapshot> snapshot_;
   std::atomic<uint64_t> snapshot_number_ = 0;
 
+  mutable RandomSource random_source_;
   StreamPool streams_;
 };
 

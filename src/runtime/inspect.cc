@@ -37,6 +37,10 @@ std::map<std::string, int> Inspector::DetectorOutputs() const {
   return tflite::DetectorOutputs(tflite::FileOf(source));
 }
 
+bool Inspector::is_random(int signature) const {
+  return engine_->entry(Checked(*engine_, signature)).is_random;
+}
+
 bool Inspector::needs_input_names(int signature) const {
   return engine_->module().functions[Checked(*engine_, signature)].needs_input_names;
 }

@@ -60,7 +60,9 @@ std::span<const TensorView> Stream::RunOnce(int signature, std::span<const Tenso
   const Function& function = engine_.module().functions[signature];
   std::span<const TensorView> results;
   try {
-    if (engine_.entry(signature).has_ragged_inputs) CheckRowSplits(function.signature, inputs);
+    const Engine::Entry& entry = engine_.entry(signature);
+    if (entry.has_ragged_inputs) CheckRowSplits(function.signature, inputs);
+    if (entry.is_random) engine_.random_source().StartCall(workspace_.randomness);
     workspace_.text.Clear();
     if (has_state_) {
       state().Rollback();  // What a failed call left.

@@ -55,9 +55,10 @@ std::string Summarize(const Engine& engine) {
   const Module& module = engine.module();
   std::string text = engine.name().empty() ? module.format : engine.name() + ": " + module.format;
   text += module.writer.empty() ? "\n" : ", written by " + module.writer + "\n";
-  for (const Signature& signature : engine.signatures()) {
+  for (int place = 0; const Signature& signature : engine.signatures()) {
     text += "\nSignature " + signature.name + "\n" + Describe("input", signature.inputs) +
             Describe("output", signature.outputs);
+    if (engine.entry(place++).is_random) text += "  Its answers are random. A seed repeats them.\n";
     if (!signature.refusal.empty()) text += "  cannot run: " + signature.refusal + "\n";
   }
   return module.layers.empty() ? text : text + "\n" + LayerTable(module.layers);

@@ -56,6 +56,7 @@ constexpr Flag kFlags[] = {
     FLAG(tensorflow_intra_op_parallelism, "The most threads for one request, or 0 for all."),
     FLAG(tensorflow_session_parallelism, "The same."),
     FLAG(precision, "Narrows every model's weights: float16, bfloat16, int8 or int4."),
+    FLAG(seed, "Makes random models repeat their answers, or -1 to draw afresh."),
     FLAG(rest_api_timeout_in_ms, "How long a REST request may wait and run, or 0 for no limit."),
     FLAG(max_body_bytes, "The largest request, also once it is decompressed."),
     FLAG(max_held_bytes, "The most memory for all large requests, or 0 for ten of the largest."),

@@ -43,6 +43,7 @@ struct Options {
   int64_t tensorflow_session_parallelism = 0;
   int64_t tensorflow_intra_op_parallelism = 0;
   std::string precision;
+  int64_t seed = -1;
 
   int64_t rest_api_timeout_in_ms = 30'000;
   int64_t max_body_bytes = 100 << 20;

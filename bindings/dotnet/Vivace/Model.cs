@@ -16,6 +16,12 @@ public sealed record LoadOptions
 
     /// <summary>Narrows large weights to "float16", "bfloat16", "int8" or "int4", which changes the answers.</summary>
     public string? Precision { get; init; }
+
+    /// <summary>Makes a random model repeat its answers. Without it, each load draws afresh.</summary>
+    public ulong? Seed { get; init; }
+
+    /// <summary>The nodes to feed in a frozen graph, which cuts off their producers.</summary>
+    public IReadOnlyList<string> Inputs { get; init; } = [];
 }
 
 /// <summary>A trained model, ready to run. Any number of threads may call it at once.</summary>
@@ -25,7 +31,8 @@ public sealed unsafe class Model : IDisposable
 
     private Model(string? path, ReadOnlySpan<byte> bytes, LoadOptions options)
     {
-        nint[] texts = [.. options.Outputs.Prepend(options.Precision).Prepend(options.Weights).Select(Marshal.StringToCoTaskMemUTF8)];
+        ulong seed = options.Seed ?? 0;
+        nint[] texts = [.. options.Outputs.Concat(options.Inputs).Prepend(options.Precision).Prepend(options.Weights).Select(Marshal.StringToCoTaskMemUTF8)];
         try
         {
             fixed (nint* names = texts)
@@ -37,7 +44,10 @@ public sealed unsafe class Model : IDisposable
                     Weights = names[0],
                     Precision = names[1],
                     Outputs = names + 2,
-                    OutputCount = texts.Length - 2,
+                    OutputCount = options.Outputs.Count,
+                    Inputs = names + 2 + options.Outputs.Count,
+                    InputCount = options.Inputs.Count,
+                    Seed = options.Seed is null ? null : &seed,
                 };
                 Native.Check(path is null
                     ? Native.vivace_model_load_bytes(start, (nuint)bytes.Length, &native, out handle)

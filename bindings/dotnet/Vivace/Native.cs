@@ -27,6 +27,9 @@ internal static unsafe partial class Native
         public int Threads, Reference, Mmap, OutputCount;
         public nint* Outputs;
         public nint Weights, Precision;
+        public ulong* Seed;
+        public nint* Inputs;
+        public long InputCount;
     }
 
     public struct Limits()

@@ -11,6 +11,7 @@ namespace nb = nanobind;
 // Each adds one part of vivace._core.
 void BindCoverage(nb::module_& module);
 void BindEngine(nb::module_& module);
+void BindKerasSource(nb::module_& module);
 void BindOps(nb::module_& module);
 void BindLite(nb::module_& module);
 void BindRunner(nb::module_& module);

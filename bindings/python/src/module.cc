@@ -85,6 +85,7 @@ NB_MODULE(_core, module) {
   BindLimits(module);
   BindCoverage(module);
   BindEngine(module);
+  BindKerasSource(module);
   BindOps(module);
   BindLite(module);
   BindRunner(module);

@@ -66,18 +66,28 @@ int64_t BatchSize(nb::handle given) {
   return size;
 }
 
+// What is too large to make arrays of at once is cut up in Python.
+nb::object PredictAny(const Call& call, nb::handle x, int64_t batch_size, nb::handle timeout,
+                      nb::handle cancel) try {
+  return RunnerOf(call).Predict(call.self, x, batch_size, {timeout, cancel});
+} catch (const nb::python_error& error) {
+  if (!error.matches(nb::module_::import_("vivace._sparse").attr("InPieces"))) throw;
+  const auto or_none = [](nb::handle given) { return given.is_valid() ? given : nb::none(); };
+  return nb::handle(call.self).attr("_predict_in_pieces")(x, batch_size, or_none(timeout), or_none(cancel));
+}
+
 nb::object Predict(const Call& call) {
   const auto [x, batch_size, verbose, training, timeout, cancel] =
       Parse<6>(call, {"x", "batch_size", "verbose", "training", "timeout", "cancel"});
   RefuseTraining(training);
-  return RunnerOf(call).Predict(call.self, x, BatchSize(batch_size), {timeout, cancel});
+  return PredictAny(call, x, BatchSize(batch_size), timeout, cancel);
 }
 
 nb::object PredictOnBatch(const Call& call) {
   const auto [x, training, timeout, cancel] =
       Parse<4>(call, {"x", "training", "timeout", "cancel"});
   RefuseTraining(training);
-  return RunnerOf(call).Predict(call.self, x, INT64_MAX, {timeout, cancel});
+  return PredictAny(call, x, INT64_MAX, timeout, cancel);
 }
 
 nb::object Run(const Call& call) {

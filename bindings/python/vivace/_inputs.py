@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vivace._errors import InputError
+from vivace._sparse import is_sparse, to_dense
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -78,6 +79,8 @@ def dense(x: Any, what: str, text: bool = False) -> NDArray[Any]:
 
 
 def _as_array(x: Any, text: bool) -> NDArray[Any]:
+    if is_sparse(x):
+        x = to_dense(x)
     if hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
         return np.from_dlpack(x)
     if hasattr(x, "detach"):  # PyTorch gives no array of a tensor that takes gradients.

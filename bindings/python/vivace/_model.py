@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import time
 from typing import TYPE_CHECKING, Any
 
-from vivace import _core
+from vivace import _core, _sparse
 from vivace._errors import InputError
 from vivace._inputs import arrange, dense
 from vivace._profile import Profile, Step
@@ -48,11 +49,21 @@ class _Callable(_core.Runner):
         return list(self._signatures[0].outputs)
 
     def _arrange(self, given: Any, signature: int, predicting: bool) -> list[NDArray[Any]]:
+        if predicting and _sparse.is_large(given):
+            raise _sparse.InPieces
         try:
             return arrange(given, self._signatures[signature], predicting)
         except InputError as error:
             name = self._engine.name()
             raise InputError(f"{name}: {error}" if name else str(error)) from None
+
+    def _predict_in_pieces(self, x: Any, batch_size: int, timeout: Any, cancel: Any) -> Any:
+        deadline = None if timeout is None else time.monotonic() + timeout
+        results = []
+        for piece in _sparse.pieces(x, batch_size or 32):
+            left = None if deadline is None else max(deadline - time.monotonic(), 1e-9)
+            results.append(self.predict(piece, batch_size or None, timeout=left, cancel=cancel))
+        return _sparse.join(results)
 
 
 class Session(_Callable):
@@ -136,7 +147,7 @@ class Model(_Callable):
             A key of `signatures`. The default is the first.
         """
         place = self._place_of(signature)
-        steps = self._engine.profile(self._arrange(x, place, True), place, seconds)
+        steps = self._engine.profile(arrange(x, self._signatures[place], True), place, seconds)
         return Profile(self._engine.name(), tuple(Step(*fields) for fields in steps))
 
     def _place_of(self, signature: str | None) -> int:

@@ -20,8 +20,11 @@ const std::map<std::string_view, const FunctionKind*>& Kinds() {
              CreationFunctions(),
              ImageFunctions(),
              IndexingFunctions(),
-             ProductFunctions(),
-             ReductionFunctions(),
+             NetworkFunctions(),
+OrderingFunctions(),
+ProductFunctions(),
+             RandomFunctions(),
+ ReductionFunctions(),
              ShapingFunctions(),
          }) {
       for (const FunctionKind& kind : table) {
@@ -53,7 +56,8 @@ std::string Canonical(std::string name) {
       {"tf.dtypes.", "tf."},
       {"tf.raw_ops.", "raw."},
       {"tf.__operators__.", "operator."},
-      {"ops.numpy.", "ops."},
+      {"tf.random_", "tf.random."},
+{"ops.numpy.", "ops."},
       {"ops.nn.", "ops."},
       {"ops.linalg.", "ops."}};
   for (const auto& [from, to] : kPrefixes) {

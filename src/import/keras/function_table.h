@@ -51,7 +51,10 @@ FunctionTable ArithmeticFunctions();
 FunctionTable CreationFunctions();
 FunctionTable ImageFunctions();
 FunctionTable IndexingFunctions();
+FunctionTable NetworkFunctions();
+FunctionTable OrderingFunctions();
 FunctionTable ProductFunctions();
+FunctionTable RandomFunctions();
 FunctionTable ReductionFunctions();
 FunctionTable ShapingFunctions();
 

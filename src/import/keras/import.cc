@@ -6,9 +6,11 @@
 #include "base/fail.h"
 #include "graph/builder.h"
 #include "import/keras/inputs.h"
+#include "import/keras/layers/traced.h"
 #include "import/keras/network.h"
 #include "import/keras/parts.h"
 #include "import/keras/weights.h"
+#include "import/tensorflow/traced_graph.h"
 #include "ops/math/unary.h"
 
 namespace vivace {
@@ -47,7 +49,9 @@ class Obstacles {
       message += fmt::format("{}layers that cannot be computed:{}\n",
                              message.empty() ? "it has " : "It also has ", refused_);
     Fail<UnsupportedError>(
-        "{}Pass them as custom_layers=..., or export a SavedModel, which holds their ops.",
+        "{}If you have their Python code, this writes one file that every language opens:\n"
+        "  vivace export MODEL -o model.vivace --python python --import layers.py\n"
+        "In Python, pass the classes as custom_objects=..., or without Keras write custom_layers=...",
         message);
   }
 
@@ -75,7 +79,9 @@ std::vector<std::string> OutputNames(const Layer& model, const Object& outputs) 
   const size_t count = outputs.Flatten().size();
   const Layer& last = model.children().empty() ? model : *model.children().back().layer;
   std::vector<std::string> names(count, last.name());
-  if (outputs.kind() == Object::kDict && outputs.keys().size() == count) {
+  if (IsTraced(model) && model.config().Find("output_names")) {
+    for (size_t i = 0; i < count; ++i) names[i] = model.config().At("output_names").At(i).AsString();
+  } else if (outputs.kind() == Object::kDict && outputs.keys().size() == count) {
     names = outputs.keys();
     std::sort(names.begin(), names.end());
   } else if (IsFunctional(model)) {
@@ -150,6 +156,22 @@ std::vector<LayerSummary> Summarize(const Layer& model) {
   return summaries;
 }
 
+// A variable of a traced graph is a constant until the graph is seen to write it.
+void ImportTraced(Layer& model) {
+  Module& module = model.context().module;
+  for (int part = 0; part < std::ssize(module.source.parts); ++part) {
+    if (module.source.parts[part].name.starts_with(parts::kWeight)) module.weights.push_back(part);
+  }
+  MatchTracedWeights(model);
+  module.layers = SummaryOfTraced(model);
+  module.functions.push_back(BuildFunction(model));
+  const std::shared_ptr<TracedGraph>& graph = model.context().graph;
+  while (graph && module.variables.size() < graph->variables().size()) {
+    module.variables = graph->variables();
+    module.functions[0] = BuildFunction(model);
+  }
+}
+
 void Import(Module& module, const CustomLayers& custom_layers) {
   const Source& source = module.source;
   Context context{module, custom_layers, Version::Parse(source.Text(parts::kVersion))};
@@ -159,6 +181,7 @@ void Import(Module& module, const CustomLayers& custom_layers) {
   Obstacles obstacles;
   obstacles.Find(*model);
   obstacles.ThrowIfAny();
+  if (IsTraced(*model)) return ImportTraced(*model);
 
   MatchWeights(*model);
   for (const Layer::Slot* slot : SlotsInOrder(*model)) module.weights.push_back(slot->part);

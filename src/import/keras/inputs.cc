@@ -5,6 +5,8 @@
 
 #include "base/fail.h"
 #include "graph/builder.h"
+#include "import/keras/layers/features.h"
+#include "import/keras/layers/traced.h"
 #include "import/keras/network.h"
 
 namespace vivace::keras {
@@ -28,9 +30,6 @@ Object ShapeOption(const Layer& layer) {
 
 // From an InputLayer, or the first layer of an old Sequential model.
 TensorSpec SpecFrom(const Layer& layer, std::string name, const Object& shape) {
-  if (layer.Option("sparse", false) && layer.class_name() == "InputLayer") {
-    Fail<UnsupportedError>("input {} is sparse", Quote(name));
-  }
   const Object dtype = layer.Option("dtype");
   TensorSpec spec{std::move(name), dtype.is_string() ? dtype.AsDType() : layer.dtype()};
   if (!shape.is_none()) spec.shape = DeclaredIn(shape, spec.name);
@@ -41,6 +40,10 @@ TensorSpec SpecFrom(const Layer& layer, std::string name, const Object& shape) {
     }
   }
   return spec;
+}
+
+bool TakesTable(const Layer& layer) {
+  return layer.class_name() == "FeatureSpace" || layer.class_name() == "DenseFeatures";
 }
 
 std::vector<TensorSpec> SpecsOf(const Layer& model);
@@ -64,6 +67,7 @@ std::vector<TensorSpec> SpecsOfFunctional(const Layer& model) {
 std::vector<TensorSpec> SpecsOfSequential(const Layer& model) {
   if (model.children().empty()) Fail<FormatError>("the model has no layers");
   const Layer& first = *model.children()[0].layer;
+  if (TakesTable(first)) return SpecsOf(first);
   if (first.class_name() == "InputLayer")
     return {SpecFrom(first, first.name(), ShapeOption(first))};
   const Object shape = ShapeOption(first)
@@ -77,7 +81,20 @@ std::vector<TensorSpec> SpecsOfSequential(const Layer& model) {
   return {SpecFrom(first, first.name() + "_input", shape)};
 }
 
+std::vector<TensorSpec> SpecsOfTraced(const Layer& model) {
+  std::vector<TensorSpec> specs;
+  for (const Json& entry : model.config().At("inputs").AsArray()) {
+    const std::shared_ptr<Layer> input = Layer::Make(model.context(), entry);
+    specs.push_back(SpecFrom(*input, input->name(), ShapeOption(*input)));
+  }
+  return specs;
+}
+
 std::vector<TensorSpec> SpecsOf(const Layer& model) {
+  if (IsTraced(model)) return SpecsOfTraced(model);
+  if (TakesTable(model)) {
+    return model.class_name() == "FeatureSpace" ? InputsOfFeatureSpace(model) : InputsOfDenseFeatures(model);
+  }
   if (model.config().Find("input_layers") && model.is_model()) return SpecsOfFunctional(model);
   if (model.is_model()) return SpecsOfSequential(model);
   Fail<UnsupportedError>(
@@ -104,7 +121,8 @@ Object AddRagged(const TensorSpec& spec, Dim batch) {
 }  // namespace
 
 bool NeedsInputNames(const Layer& model) {
-  if (!model.is_model()) return false;
+  if (IsTraced(model)) return model.Option("by_name", false);
+  if (!model.is_model()) return TakesTable(model);
   if (model.config().Find("input_layers")) return HasUnsortedDict(Network(model).InputNames());
   return !model.children().empty() && NeedsInputNames(*model.children()[0].layer);
 }
@@ -119,7 +137,7 @@ Object::Items AddInputs(const Layer& model, std::vector<TensorSpec>& specs) {
     });
   };
   // Keras holds a model to its declared batch size only if it has state of that size.
-  const bool is_stateful = any_layer("stateful");
+  const bool is_stateful = any_layer("stateful") || any_layer("fixed_batch");
   const bool is_batch_major = !any_layer("time_major");
 
   std::map<int64_t, Dim> batches;  // One for each size that is declared.

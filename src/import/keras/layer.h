@@ -11,6 +11,10 @@
 #include "import/keras/object.h"
 #include "import/keras/version.h"
 
+namespace vivace {
+class TracedGraph;
+}  // namespace vivace
+
 namespace vivace::keras {
 
 class Layer;
@@ -25,6 +29,7 @@ struct Context {
   std::vector<std::shared_ptr<Layer>> layers;
   int64_t calls = 0;
   bool training = false;  // Within a call that the model makes with training=True.
+  std::shared_ptr<TracedGraph> graph;  // Of a traced model.
 };
 
 // A layer of the model, or a model in turn. As in Keras, it is first built, when it declares its

@@ -18,18 +18,22 @@ const std::map<std::string_view, const LayerKind*>& BuiltInKinds() {
              AudioLayers(),
              ConvolutionLayers(),
              CoreLayers(),
-             ImageLayers(),
+             FeatureColumnLayers(),
+FeatureSpaceLayers(),
+ImageLayers(),
              LocallyConnectedLayers(),
              LambdaLayers(),
              LookupLayers(),
              MergingLayers(),
              ModelLayers(),
-             NormalizationLayers(),
+             NoiseLayers(),
+ NormalizationLayers(),
              OpLayers(),
              PoolingLayers(),
              RecurrentLayers(),
              ReshapingLayers(),
-             WrapperLayers(),
+             TracedLayers(),
+WrapperLayers(),
          }) {
       for (const LayerKind& kind : table) kinds[kind.class_name] = &kind;
     }
@@ -59,6 +63,7 @@ const LayerKind* KindOf(const Layer& layer) {
 std::vector<std::string_view> LayerNames() {
   std::vector<std::string_view> names;
   for (const auto& kind : BuiltInKinds()) names.push_back(kind.first);
+  std::erase(names, TracedLayers()[0].class_name);
   return names;
 }
 

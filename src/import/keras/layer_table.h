@@ -25,7 +25,7 @@ struct LayerKind {
     kMapsRagged = 2,          // A simple function may be applied to a ragged tensor's flat values.
     kNeedsFloats = 4,         // Integer arguments are cast to the layer's dtype, as floats are.
     kNoAutocast = 8,          // Not even floats are.
-    kDiffersInTraining = 16,  // So a call with training=True is refused.
+    kDiffersInTraining = 16,  // In a way that is not computed, so training=True is refused.
     kModel = 32,
     kKeepsMaskInKeras3 = 64,
     kQuantizable = 128,
@@ -48,17 +48,21 @@ LayerTable AudioLayers();
 LayerTable CategoryLayers();
 LayerTable ConvolutionLayers();
 LayerTable CoreLayers();
+LayerTable FeatureColumnLayers();
+LayerTable FeatureSpaceLayers();
 LayerTable ImageLayers();
 LayerTable LocallyConnectedLayers();
 LayerTable LambdaLayers();
 LayerTable LookupLayers();
 LayerTable MergingLayers();
 LayerTable ModelLayers();
+LayerTable NoiseLayers();
 LayerTable NormalizationLayers();
 LayerTable OpLayers();
 LayerTable PoolingLayers();
 LayerTable RecurrentLayers();
 LayerTable ReshapingLayers();
+LayerTable TracedLayers();
 LayerTable WrapperLayers();
 
 // What the user gave for the layer, or the built-in kind, or null if its code is lacking.

@@ -23,6 +23,7 @@ struct KerasTensor {
   // The 16-bit type that Keras would hold it in. Such layers are computed in float32 here, and only
   // the model's outputs are rounded.
   std::optional<DType> narrow;
+  bool sparse = false;  // It is an input that Keras holds sparse, and is dense here.
 };
 
 // A Python value: an option of a layer, an argument of a call, or a result. Copies are cheap, and

@@ -25,6 +25,8 @@ inline constexpr std::string_view kFlat = "flat";
 
 inline constexpr std::string_view kGroups = "groups";
 inline constexpr std::string_view kWeight = "weights/";
+// As kWeight, for the state of a random generator, which only Keras needs.
+inline constexpr std::string_view kGenerator = "generators/";
 inline constexpr std::string_view kAsset =
     "assets/";  // Then a path, as in kByPath, and a file name.
 inline constexpr std::string_view kLayerEnd = "//";

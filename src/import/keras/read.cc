@@ -53,8 +53,8 @@ void AddByLayer(const hdf5::Object& weights, Source& source) {
   for (const std::string& layer : Names(weights, "layer_names")) {
     const hdf5::Object group = weights.Open(layer);
     for (const std::string& name : Names(group, "weight_names")) {
-      if (name.find("StateVar") != std::string::npos) continue;  // Of a random generator.
-      source.Add(fmt::format("{}{}{}{}", parts::kWeight, layer, parts::kLayerEnd, name),
+      const bool is_generator = name.find("StateVar") != std::string::npos;
+      source.Add(fmt::format("{}{}{}{}", is_generator ? parts::kGenerator : parts::kWeight, layer, parts::kLayerEnd, name),
                  group.Open(name).Read());
     }
   }

@@ -8,6 +8,8 @@
 #include "graph/builder.h"
 #include "ops/array/slice.h"
 #include "ops/control/effects.h"
+#include "ops/math/unary.h"
+#include "ops/random/random.h"
 
 namespace vivace::tensorflow {
 
@@ -26,12 +28,21 @@ Value Context::ValueOf(const Item& item) {
 
 Value Context::Read(Resource& resource) {
   const auto& variable = resource.As<VariableResource>();
+  if (variable.is_seed) {
+    const Tensor& initial = InitialValue(resource);
+    const Value shape = Ints({initial.shape().begin(), initial.shape().end()});
+    return RandomBits(FreshStream(), shape, initial.dtype());
+  }
+  if (variable.state < 0 && variable.weight >= 0) {
+return Cast(Weight(variable.weight, *variable.value), variable.dtype);
+}
   if (variable.state < 0) return Literal(InitialValue(resource));
   return ReadVariable(variable.state, variables_[variable.state]);
 }
 
 void Context::Write(Resource& resource, const Item& item) {
   auto& variable = resource.As<VariableResource>();
+  if (variable.is_seed) return;
   if (initializing_) {
     if (const auto* stored = std::get_if<Stored>(&item)) {
       variable.stored = *stored;

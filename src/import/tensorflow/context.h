@@ -37,6 +37,9 @@ class Context {
   // Why an effect of the signature at hand cannot be computed.
   Refusal& refused_effects() { return refused_effects_; }
 
+  // In a traced graph: builds a Keras layer for which it has a stand-in.
+  std::function<Values(int64_t layer, const Values& inputs)> call_layer;
+
   // Lives while a function, branch or loop is imported. Throws UnsupportedError if too many do.
   class Level {
    public:

@@ -5,8 +5,6 @@
 #include "base/convert.h"
 #include "ops/common.h"
 #include "ops/control/control.h"
-#include "ops/control/effects.h"
-#include "ops/math/binary.h"
 #include "ops/math/unary.h"
 
 namespace vivace::tensorflow {
@@ -14,11 +12,6 @@ namespace {
 
 // Thrown when a result turns out not to be a tensor, so that the subgraph is built without it.
 struct StartOver {};
-
-struct RandomBranch {
-  size_t branch;
-  Refusal refusal;
-};
 
 bool IsTensor(const Item& item) { return std::holds_alternative<Value>(item); }
 
@@ -65,13 +58,6 @@ Values Conform(const Items& results, Items& pattern, Context& context) {
   return values;
 }
 
-void CheckNotRandom(const Items& results, size_t branch) {
-  for (const Item& result : results) {
-    const Refusal refusal = RefusalOf(result);
-    if (refusal && refusal.cause() == Refusal::kRandom) throw RandomBranch{branch, refusal};
-  }
-}
-
 Items BuildBranches(Value index, const std::vector<std::function<Items()>>& branches,
                     Context& context) {
   std::optional<Items> pattern;
@@ -79,7 +65,6 @@ Items BuildBranches(Value index, const std::vector<std::function<Items()>>& bran
   for (size_t i = 0; i < branches.size(); ++i) {
     builders.emplace_back([&, i] {
       const Items results = branches[i]();
-      if (branches.size() == 2) CheckNotRandom(results, i);
       if (!pattern) pattern = results;
       return Conform(results, *pattern, context);
     });
@@ -121,16 +106,7 @@ Items BranchOver(Value index, const std::vector<std::function<Items()>>& branche
   if (const Tensor* known = index.literal(); known != nullptr && known->size() == 1) {
     return branches[std::min<size_t>(IndexAt(*known, 0), branches.size() - 1)]();
   }
-  const Refusal effects_before = context.refused_effects();
-  try {
-    return BuildBranches(index, branches, context);
-  } catch (const RandomBranch& random) {
-    context.refused_effects() = effects_before;
-    const Value picks_last = Cast(index, DType::kBool);
-    Assert(random.branch == 0 ? picks_last : Not(picks_last),
-           "these inputs choose a branch for training, which needs " + random.refusal.List());
-    return branches[1 - random.branch]();
-  }
+  return BuildBranches(index, branches, context);
 }
 
 }  // namespace vivace::tensorflow

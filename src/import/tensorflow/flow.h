@@ -13,8 +13,7 @@ namespace vivace::tensorflow {
 Items LoopOver(Items initial, const std::function<Item(const Items&)>& condition,
                const std::function<Items(const Items&)>& body, Context& context);
 
-// `index` picks a branch, or the last if it is out of range. If one of two branches gives random
-// results, as a dropout does in training, it is left out, and a call that picks it fails.
+// `index` picks a branch, or the last if it is out of range.
 Items BranchOver(Value index, const std::vector<std::function<Items()>>& branches,
                  Context& context);
 

@@ -30,7 +30,6 @@ std::string Refusal::List() const {
 }
 
 Refusal RefusalOf(const Item& item) {
-  if (const auto* noise = std::get_if<Noise>(&item)) return noise->refusal;
   const auto* refusal = std::get_if<Refusal>(&item);
   return refusal != nullptr ? *refusal : Refusal();
 }

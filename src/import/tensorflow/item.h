@@ -18,7 +18,7 @@ struct Resource;
 // then it names all that is missing.
 class Refusal {
  public:
-  enum Cause : uint8_t { kRandom, kUnsupported, kDamaged };  // From mildest to worst.
+  enum Cause : uint8_t { kUnsupported, kDamaged };  // From mildest to worst.
 
   Refusal() = default;
   // `why` may be empty, for an op that vivace does not know at all.
@@ -32,7 +32,7 @@ class Refusal {
   std::string List() const;
 
  private:
-  Cause cause_ = kRandom;
+  Cause cause_ = kUnsupported;
   std::shared_ptr<const std::map<std::string, std::string>> reasons_;  // One for each op.
 };
 
@@ -42,20 +42,11 @@ struct Stored {
   std::string slice;  // As RestoreV2 takes it: "8 4 0,2:-" is rows 0 and 1 of 8. Empty for all.
 };
 
-// Random numbers from `low` up to, and not including, `high`. A dropout that keeps everything
-// depends on no more than that.
-struct Noise {
-  Value shape;
-  Value low;
-  Value high;
-  Refusal refusal;  // For any other use.
-};
-
 // What flows along an edge of TensorFlow's graph while it is imported.
-using Item = std::variant<Value, Resource*, Stored, Noise, Refusal>;
+using Item = std::variant<Value, Resource*, Stored, Refusal>;
 using Items = std::vector<Item>;
 
-// Empty unless the item is a refusal or noise.
+// Empty unless the item is a refusal.
 Refusal RefusalOf(const Item& item);
 
 }  // namespace vivace::tensorflow

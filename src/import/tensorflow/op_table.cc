@@ -1,6 +1,7 @@
 #include "import/tensorflow/op_table.h"
 
 #include <algorithm>
+#include <charconv>
 #include <unordered_map>
 
 #include "graph/builder.h"
@@ -42,15 +43,27 @@ std::string_view WhyRefused(std::string_view op) {
   return "";
 }
 
+constexpr std::string_view kLayerToken = "vivace:";
+
+Results CallLayer(const Call& call) {
+  const std::string token = call.Text("token");
+  int64_t layer = -1;
+  std::from_chars(token.data() + kLayerToken.size(), token.data() + token.size(), layer);
+  return call.context().call_layer(layer, call.Inputs());
+}
+
+const OpDef* DefinitionOf(const Call& call) {
+  static constexpr OpDef kStandIn = {"PyFuncStateless", CallLayer};
+  const bool stands_in = call.context().call_layer && call.node().op == kStandIn.names &&
+                         call.Text("token").starts_with(kLayerToken);
+  return stands_in ? &kStandIn : FindOp(call.node().op);
+}
+
 Items Dispatch(const Call& call, const OpDef* op) {
   if (op == nullptr && call.context().library().Has(call.node().op)) {
     return Inline(call.context().library().Find(call.node().op), call.items(), call.context());
   }
   if (op != nullptr && op->kind == OpDef::kPassing) return op->convert(call);
-  const auto is_noise = [](const Item& item) { return std::holds_alternative<Noise>(item); };
-  if (op != nullptr && std::any_of(call.items().begin(), call.items().end(), is_noise)) {
-    return {ConvertNoisy(call)};
-  }
   if (std::optional<Items> checked = CheckInputs(call))
     return op->convert(Call(call.node(), std::move(*checked), call.context()));
   return op->convert(call);
@@ -95,7 +108,7 @@ std::span<const OpFamily> OpFamilies() {
       {"Images", ImageOps()},
       {"Colors", ColorOps()},
       {"Signals and audio", SignalOps()},
-      {"Random, where the result does not depend on it", RandomOps()},
+      {"Random numbers", RandomOps()},
   };
   return kFamilies;
 }
@@ -139,7 +152,7 @@ Outputs Guarded(const Call& call, FunctionRef<Items()> convert) {
 
 Outputs Convert(const Call& call) {
   call.context().CountNode();
-  const OpDef* op = FindOp(call.node().op);
+  const OpDef* op = DefinitionOf(call);
   if (Refusal refusal = RefusalBefore(call, op)) return {.refusal = std::move(refusal)};
   const Origin origin{std::string(call.node().name)};
   return Guarded(call, [&] { return Dispatch(call, op); });

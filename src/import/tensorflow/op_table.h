@@ -57,7 +57,4 @@ Outputs Convert(const Call& call);
 // What `convert` returns, or the refusal that it throws in any form.
 Outputs Guarded(const Call& call, FunctionRef<Items()> convert);
 
-// What an op makes of noise among its inputs, or a refusal.
-Item ConvertNoisy(const Call& call);
-
 }  // namespace vivace::tensorflow

@@ -110,8 +110,8 @@ void Scope::Run(int node) {
   }
   const Call call(def, std::move(inputs), context_);
   Outputs outputs = def.op == "Const" ? RunConstant(call) : Convert(call);
-  // Each Merge has its own copy of the branches before it, which must not repeat a write.
-  if (outer_ != nullptr && def.op.starts_with("Assign") &&
+  // Each Merge has its own copy of the branches before it, which must not repeat a write or a draw.
+  if (outer_ != nullptr && (def.op.starts_with("Assign") || def.op.starts_with("Random")) &&
       !outer_->writes_in_branches_.insert(node).second) {
     outputs = {.refusal =
                    call.Refuse(Refusal::kUnsupported, "it is in a branch with several results")};

@@ -22,7 +22,7 @@ Converters Join(std::initializer_list<OpTable> tables) {
 const Converters& ConvertersOf(bool custom) {
   static const Converters kBuiltin =
       Join({ActivationOps(), ArithmeticOps(), ControlOps(), ConvolutionOps(), IndexingOps(),
-            LayoutOps(), RecurrentOps(), ReductionOps(), SlicingOps(), StableHloOps()});
+            LayoutOps(), RandomOps(), RecurrentOps(), ReductionOps(), SlicingOps(), StableHloOps()});
   static const Converters kCustom = Join({CustomOps()});
   return custom ? kCustom : kBuiltin;
 }

@@ -33,6 +33,7 @@ OpTable ConvolutionOps();
 OpTable CustomOps();
 OpTable IndexingOps();
 OpTable LayoutOps();
+OpTable RandomOps();
 OpTable RecurrentOps();
 OpTable ReductionOps();
 OpTable SlicingOps();

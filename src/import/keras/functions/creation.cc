@@ -26,6 +26,14 @@ Object IdentityMatrix(const Call& call) {
   return Cast(Equal(ExpandDims(places, 1), places), call[1].Or("float32").AsDType());
 }
 
+// Each element's distance above the main diagonal, compared with k.
+template <Value (*kCompare)(Value, Value)>
+Object Diagonals(const Call& call) {
+  const Value rows = ExpandDims(Iota(call[0].ToSize().ToValue()), 1);
+  const Value above = Iota(call[1].Or(call[0]).ToSize().ToValue()) - rows;
+  return Cast(kCompare(above, call[2].ToSize().ToValue()), call[3].Or("float32").AsDType());
+}
+
 template <int kValue>
 Object Filled(const Call& call) {
   return Fill(call[0].ToShape(), kValue, call[1].Or("float32").AsDType());
@@ -82,6 +90,8 @@ constexpr FunctionKind kFunctions[] = {
     {"tf.constant ops.array", "value|x dtype shape", Constant},
     {"convert_to_tensor", "value|x dtype dtype_hint|preferred_dtype", ConvertToTensor},
     {"ops.identity", "n dtype", IdentityMatrix},
+    {"ops.eye", "N M k=0 dtype", Diagonals<Equal>},
+    {"ops.tri", "N M k=0 dtype", Diagonals<LessEqual>},
     {"K.constant", "value dtype shape",
      [](const Call& call) {
        return Constant({{call[0], call[1].Or("float32"), call[2]}});

@@ -24,6 +24,9 @@ Index IndexOf(const Object& key) {
 
 // JSON does not keep tuples apart from lists, so both are subscripts of several axes.
 Object GetItem(const Call& call) {
+  if (call[1].is_tensor() && IsInteger(call.value(1).dtype()) && call.value(1).rank() > 0) {
+    return Gather(call.value(0), call.value(1), {.out_of_range = OutOfRange::kCountFromEnd});
+  }
   std::vector<Index> indices;
   for (const Object& key : call[1].is_sequence() ? call[1].items() : Object::Items{call[1]})
     indices.push_back(IndexOf(key));

@@ -147,6 +147,15 @@ Object Flip(const Call& call) {
 }
 
 Object Roll(const Call& call) {
+  if (call[2].is_sequence()) {
+    const Object::Items shifts = call[1].Flatten();
+    Object y = call[0];
+    for (size_t i = 0; const Object& axis : call[2].items()) {
+      if (shifts.empty()) Fail<FormatError>("it is given no shift");
+      y = Roll({{y, shifts[i++ % shifts.size()], axis.AsInt()}});
+    }
+    return y;
+  }
   const Value x = FlatUnless(call[2], call.value(0));
   const int axis = call[2].Or(0).AsAxis();
   const Value cut = Binary(BinaryFn::kFloorMod, Neg(call[1].ToSize().ToValue()), SizeOf(x, axis));

@@ -42,22 +42,37 @@ std::string UnwrappedName(const cpython::Code& code, const Object::Items& closur
   return code.name;
 }
 
+// The code, the defaults and the closure: by name in Keras 3, and in a tuple before.
+Object PartsOf(const Json& saved) {
+  const Json& config = saved["config"];
+  Object parts = Object::FromJson(
+      config.Find("code") ? Json(Json::Array{config["code"], config["defaults"], config["closure"]})
+                          : saved);
+  if (!parts.is_sequence() || parts.items().size() != 3) {
+    Fail<UnsupportedError>("its function is an object whose code is not in the file");
+  }
+  return parts;
+}
+
 }  // namespace
 
-SavedFunction::SavedFunction(const Json& saved, const Json& module) {
+std::pair<std::string, std::vector<std::string>> Describe(const Json& saved) {
+  if (const Json& name = saved.is_string() ? saved : saved["config"]; name.is_string()) {
+    return {name.AsString(), {}};
+  }
+  const cpython::Code code = cpython::UnmarshalCode(BytesOf(PartsOf(saved).items()[0].AsString()));
+  const auto first = code.variables.begin();
+  return {code.name, {first, first + code.positional_count + code.keyword_only_count}};
+}
+
+SavedFunction::SavedFunction(const Json& saved, const Json& module, Json globals) : globals_(std::move(globals)) {
   const Json& config = saved["config"];
   if (saved.is_string() || config.is_string()) {
     ReadName(saved.is_string() ? module : saved["module"],
              (saved.is_string() ? saved : config).AsString());
     return;
   }
-  // The code, the defaults and the closure: by name in Keras 3, and in a tuple before.
-  const Object parts = Object::FromJson(
-      config.Find("code") ? Json(Json::Array{config["code"], config["defaults"], config["closure"]})
-                          : saved);
-  if (!parts.is_sequence() || parts.items().size() != 3) {
-    Fail<UnsupportedError>("its function is an object whose code is not in the file");
-  }
+  const Object parts = PartsOf(saved);
   defaults_ = parts.items()[1].Or(Object::Tuple({})).items();
   closure_ = parts.items()[2].Or(Object::Tuple({})).items();
   ReadCode(parts.items()[0].AsString(), module);
@@ -88,7 +103,7 @@ void SavedFunction::ReadCode(const std::string& code, const Json& module) {
   }
   instructions_ = cpython::Decode(code_);
   for (const auto& [kind, argument] : instructions_) {
-    if (kind == cpython::Instruction::kLoadGlobal) PathOfGlobal(code_.names[argument]);
+    if (kind == cpython::Instruction::kLoadGlobal && !globals_.Find(code_.names[argument])) PathOfGlobal(code_.names[argument]);
   }
 }
 
@@ -134,7 +149,7 @@ std::vector<std::optional<Object>> SavedFunction::Bind(const Arguments& argument
 
 Object SavedFunction::Call(const Arguments& arguments, const Version& version) const {
   if (!path_.empty()) return CallAt(path_, arguments, version);
-  return Trace(code_, instructions_, Bind(arguments), version);
+  return Trace(code_, instructions_, Bind(arguments), globals_, version);
 }
 
 }  // namespace vivace::keras::lambda

@@ -16,7 +16,7 @@ class SavedFunction {
  public:
   // `saved` is the option's value, and `module` where Keras 2 says that it was defined. Throws
   // UnsupportedError if it can already tell that the function cannot be translated.
-  SavedFunction(const Json& saved, const Json& module);
+  SavedFunction(const Json& saved, const Json& module, Json globals = {});
 
   bool HasParameter(std::string_view name) const;
   // Adds the ops that the function computes to the current graph.
@@ -32,6 +32,10 @@ class SavedFunction {
   std::vector<cpython::Instruction> instructions_;
   Object::Items defaults_;
   Object::Items closure_;
+  Json globals_;  // Plain values from the user's custom_objects.
 };
+
+// The name of a saved function, and those of its parameters if the file has its code.
+std::pair<std::string, std::vector<std::string>> Describe(const Json& saved);
 
 }  // namespace vivace::keras::lambda

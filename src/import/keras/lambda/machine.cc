@@ -59,8 +59,8 @@ struct Item {
 class Machine {
  public:
   Machine(const cpython::Code& code, const std::vector<std::optional<Object>>& variables,
-          const Version& version)
-      : code_(code), version_(version) {
+          const Json& globals, const Version& version)
+      : code_(code), globals_(globals), version_(version) {
     for (const std::optional<Object>& value : variables) variables_.push_back({value});
   }
 
@@ -78,7 +78,7 @@ class Machine {
       case kLoadInteger: return Push(int64_t{argument});
       case kLoadVariable: return LoadVariable(argument);
       case kStoreVariable: variables_[argument] = PopItem(); return;
-      case kLoadGlobal: return stack_.push_back({.name = PathOfGlobal(code_.names[argument])});
+      case kLoadGlobal: return LoadGlobal(code_.names[argument]);
       case kImport: return Import(code_.names[argument]);
       case kImportFrom: stack_.push_back(Item(*AtDepth(1))); [[fallthrough]];
       case kLoadAttribute: return LoadAttribute(code_.names[argument]);
@@ -124,6 +124,11 @@ class Machine {
   void LoadConstant(const cpython::Object& constant) {
     NestLimit limit;
     Push(ConstantOf(constant, limit));
+  }
+
+  void LoadGlobal(const std::string& name) {
+    if (const Json* given = globals_.Find(name)) return Push(Object::FromJson(*given));
+    stack_.push_back({.name = PathOfGlobal(name)});
   }
 
   void LoadVariable(uint32_t place) {
@@ -213,6 +218,7 @@ class Machine {
   }
 
   const cpython::Code& code_;
+  const Json& globals_;
   const Version& version_;
   std::vector<Item> variables_;
   std::vector<Item> stack_;
@@ -221,8 +227,8 @@ class Machine {
 }  // namespace
 
 Object Trace(const cpython::Code& code, std::span<const Instruction> instructions,
-             const std::vector<std::optional<Object>>& variables, const Version& version) {
-  return Machine(code, variables, version).Run(instructions);
+             const std::vector<std::optional<Object>>& variables, const Json& globals, const Version& version) {
+  return Machine(code, variables, globals, version).Run(instructions);
 }
 
 }  // namespace vivace::keras::lambda

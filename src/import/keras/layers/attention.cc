@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "import/keras/layers/common.h"
+#include "import/keras/layers/noise.h"
 #include "ops/array/sequence.h"
 #include "ops/math/matmul.h"
 #include "ops/nn/normalize.h"
@@ -18,6 +19,10 @@ Value Expanded(Value mask, int axis) {
 // (1, queries, keys): how far each query is past each key.
 Value Distances(Value query, Value key, int axis) {
   return ExpandDims(ExpandDims(Iota(SizeOf(query, axis)), 1) - Iota(SizeOf(key, axis)), 0);
+}
+
+Value WithDropout(const Layer& layer, Value weights) {
+  return layer.context().training ? Dropout(weights, layer.Option("dropout", 0.0)) : weights;
 }
 
 Value PairSums(Value query, Value key) { return ExpandDims(query, -2) + ExpandDims(key, -3); }
@@ -41,7 +46,6 @@ Object DenseAttention(Layer& layer, const Arguments& arguments) {
   const Values inputs = arguments.Get(0, "inputs").ToValues();
   if (inputs.size() != 2 && inputs.size() != 3)
     Fail<FormatError>("it takes a query, a value and perhaps a key");
-  if (layer.Option("dropout", 0.0) > 0) layer.RefuseTraining();
   const Value query = inputs[0];
   const Value key = inputs.back();
   const Value zero = Scalar(0, query.dtype());
@@ -53,6 +57,7 @@ Object DenseAttention(Layer& layer, const Arguments& arguments) {
   if (mask) scores = scores + Select(mask, zero, Scalar(-1e9, query.dtype()));
   Value weights = Softmax(scores);
   if (mask && layer.version().AtLeast(3, 16)) weights = Select(mask, weights, zero);
+  weights = WithDropout(layer, weights);
 
   KerasTensor result{MatMul(weights, inputs[1]), MaskOf(arguments, 0)};
   if (result.mask) result.value = Select(ExpandDims(result.mask, -1), result.value, zero);
@@ -152,7 +157,6 @@ struct HeadInputs {
 
 Object MultiHeadAttention(Layer& layer, const Arguments& arguments) {
   const bool has_dropout = layer.Option("dropout", 0.0) > 0;
-  if (has_dropout) layer.RefuseTraining();
   const HeadInputs inputs(layer, arguments);
   const Value query = Project(layer, "query", inputs.query.ToValue(), 1);
   Value key = Project(layer, "key", inputs.key.ToValue(), 1);
@@ -177,7 +181,7 @@ Object MultiHeadAttention(Layer& layer, const Arguments& arguments) {
                             : MaskedSoftmax(scores, letters.softmax_axes, mask, layer.version());
 
   Value heads = Einsum(fmt::format("{},{}->{}", letters.scores, letters.key, letters.query),
-                       {weights, value});
+                       {WithDropout(layer, weights), value});
   if (layer.Option("use_gate", false))
     heads = heads * Sigmoid(Project(layer, "gate", inputs.query.ToValue(), 1));
   const KerasTensor result{Project(layer, "output", heads, 2), inputs.query_mask};

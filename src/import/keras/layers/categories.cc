@@ -173,9 +173,14 @@ KerasTensor Encode(const Layer& layer, const KerasTensor& ids, int64_t depth, DT
   return {Reduce(binary ? ReduceFn::kMax : ReduceFn::kSum, hot, {1})};
 }
 
+void RefuseSparse(const KerasTensor& tensor) {
+  if (tensor.sparse) Fail<UnsupportedError>("it takes sparse ids. Declare that input ragged");
+}
+
 KerasTensor UnmaskedInput(const Arguments& arguments) {
   const Object::Items inputs = arguments.Get(0, "inputs").Flatten();
   if (inputs.size() != 1) Fail<FormatError>("it takes one input, but is given {}", inputs.size());
+  RefuseSparse(inputs[0].tensor());
   return {.value = inputs[0].tensor().value, .splits = inputs[0].tensor().splits};
 }
 

@@ -19,6 +19,9 @@ DType OutputTypeOf(const Layer& layer, DType usual = DType::kInt64);
 KerasTensor Encode(const Layer& layer, const KerasTensor& ids, int64_t depth, DType dtype,
                    Value count_weights = {});
 
+// For layers to which an element that is absent is not a zero.
+void RefuseSparse(const KerasTensor& tensor);
+
 // The layer's only input, without its mask.
 KerasTensor UnmaskedInput(const Arguments& arguments);
 

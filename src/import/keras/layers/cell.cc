@@ -1,6 +1,8 @@
 #include "import/keras/layers/cell.h"
 
+#include "import/keras/layers/cell_dropout.h"
 #include "import/keras/layers/common.h"
+#include "import/keras/layers/traced.h"
 #include "ops/control/control.h"
 #include "ops/math/matmul.h"
 
@@ -49,31 +51,43 @@ Direction WeightsOf(const Layer& cell, const Cell& form, Dim features) {
   return weights;
 }
 
-Value GruStep(Layer& cell, Cell::Kind kind, const Direction& weights, Value from_input, Value h) {
+// x times a kernel, where each gate sees x through a mask of its own, or all through one, or none.
+Value MaskedProduct(Value x, const Values& masks, Value kernel) {
+  if (masks.size() < 2) return MatMul(masks.empty() ? x : x * masks[0], kernel);
+  Values parts = Split(kernel, -1, static_cast<int>(masks.size()));
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = MatMul(x * masks[i], parts[i]);
+  return Concat(parts, -1);
+}
+
+Value GruStep(Layer& cell, Cell::Kind kind, const Direction& weights, Value from_input, Value h,
+              const CellDropout& dropout) {
   const Values input = Split(from_input, -1, 3);
-  Value from_state = MatMul(h, weights.recurrent_kernel);
+  const Values masks = dropout.ForStep(h);
+  Value from_state = MaskedProduct(h, masks, weights.recurrent_kernel);
+  const Value seen = masks.empty() ? h : h * masks.back();
   if (weights.recurrent_bias) from_state = from_state + weights.recurrent_bias;
   const Values state = Split(from_state, -1, 3);
   const Value update = Activate(cell, "recurrent_activation", input[0] + state[0]);
   const Value reset = Activate(cell, "recurrent_activation", input[1] + state[1]);
   const Value recalled = kind == Cell::kGruResetAfter
                              ? reset * state[2]
-                             : MatMul(reset * h, Split(weights.recurrent_kernel, -1, 3)[2]);
-  return update * h + (1 - update) * Activate(cell, "activation", input[2] + recalled);
+                             : MatMul(reset * seen, Split(weights.recurrent_kernel, -1, 3)[2]);
+  return update * (dropout.carries_masked_state() ? seen : h) + (1 - update) * Activate(cell, "activation", input[2] + recalled);
 }
 
-// For activations that no kernel fuses, such as softmax.
-SweepResult RunUnfused(Layer& cell, Cell::Kind kind, const Direction& weights, Sweep sweep) {
+// For activations that no kernel fuses, such as softmax, and for dropout.
+SweepResult RunUnfused(Layer& cell, Cell::Kind kind, const Direction& weights, Sweep sweep,
+                       const CellDropout& dropout) {
   if (sweep.states.empty()) {
     const Value zeros = Fill(MakeShape({SizeOf(sweep.x, 0), cell.Count("units")}), 0, cell.dtype());
     sweep.states.assign(kind == Cell::kLstm ? 2 : 1, zeros);
   }
-  sweep.x = MatMul(sweep.x, weights.kernel);
+  sweep.x = MaskedProduct(sweep.x, dropout.input(), weights.kernel);
   if (weights.bias) sweep.x = sweep.x + weights.bias;
   return Loop(sweep, [&](Value x, const Values& states) -> Values {
     if (kind == Cell::kGru || kind == Cell::kGruResetAfter)
-      return {GruStep(cell, kind, weights, x, states[0])};
-    const Value sums = x + MatMul(states[0], weights.recurrent_kernel);
+      return {GruStep(cell, kind, weights, x, states[0], dropout)};
+    const Value sums = x + MaskedProduct(states[0], dropout.ForStep(states[0]), weights.recurrent_kernel);
     return kind == Cell::kLstm ? LstmStep(cell, sums, states[1])
                                : Values{Activate(cell, "activation", sums)};
   });
@@ -83,18 +97,22 @@ SweepResult RunPlain(Layer& cell, const Sweep& sweep) {
   RequireRank(sweep.x, 3);
   Cell form{KindOfCell(cell)};
   Direction direction = WeightsOf(cell, form, sweep.x.dim(2));
+  const CellDropout dropout(cell, form, sweep.x);
   if (!cell.class_name().starts_with("CuDNN")) {
     const auto activation = FusableActivation(cell, "activation");
     const auto gate_activation = FusableActivation(cell, "recurrent_activation");
-    if (!activation || !gate_activation) return RunUnfused(cell, form.kind, direction, sweep);
+    if (!activation || !gate_activation || dropout.drops_state() || dropout.input().size() > 1) {
+      return RunUnfused(cell, form.kind, direction, sweep, dropout);
+    }
     form.activation = *activation;
     if (form.kind != Cell::kSimple) form.gate_activation = *gate_activation;
   }
   direction.reverse = sweep.reverse;
   if (!sweep.states.empty()) direction.h = sweep.states[0];
   if (sweep.states.size() > 1) direction.c = sweep.states[1];
+  const Value x = dropout.input().empty() ? sweep.x : sweep.x * dropout.input()[0];
   const RecurrentResult result =
-      Recurrent(form, sweep.x, direction, sweep.mask, sweep.masked_output);
+      Recurrent(form, x, direction, sweep.mask, sweep.masked_output);
   return {result.sequence, result.h,
           form.kind == Cell::kLstm ? Values{result.h, result.c} : Values{result.h}};
 }
@@ -137,6 +155,7 @@ const CellKind& CellKindOf(const Layer& cell) {
     if (name == "LSTMCell" || name == "GRUCell" || name == "SimpleRNNCell" ||
         name.starts_with("CuDNN"))
       return kPlain;
+    if (IsTraced(cell)) return kTracedCell;
     if (name == "ConvLSTMCell") return kConvLstmCell;
     if (name == "StackedRNNCells") return kStacked;
   }

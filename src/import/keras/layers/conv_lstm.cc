@@ -25,6 +25,9 @@ std::vector<Dims> StateDims(const Layer& cell, Value x) {
 }
 
 SweepResult Run(Layer& cell, const Sweep& given) {
+  if (cell.Option("dropout", 0.0) > 0 || cell.Option("recurrent_dropout", 0.0) > 0) {
+    cell.RefuseTraining();
+  }
   const Shape taps = TapsOf(cell, given.x);
   const int64_t filters = cell.Count("filters");
   const Value frames = ChannelsLast(cell, JoinAxes(given.x, 2));

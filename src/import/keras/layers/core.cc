@@ -1,3 +1,4 @@
+#include "import/keras/layers/categories.h"
 #include "import/keras/layers/common.h"
 #include "import/keras/quantized.h"
 #include "ops/array/gather.h"
@@ -62,6 +63,7 @@ Value RowsOf(Value table, Value ids, const Version& version) {
 
 Object Embedding(Layer& layer, const Arguments& arguments) {
   const KerasTensor input = arguments.Get(0, "inputs").tensor();
+  RefuseSparse(input);
   const Value ids = input.value;
   const auto rows_of = [&](Value table) { return RowsOf(table, ids, layer.version()); };
   const Dims dims = {layer.Count("input_dim"), layer.Count("output_dim")};
@@ -96,7 +98,7 @@ Object Identity(Layer& layer, const Arguments& arguments) {
   });
 }
 
-// These three belong to keras.applications.
+// These two belong to keras.applications.
 Value LayerScale(Layer& layer, Value x) { return x * layer.Weight("gamma", Dims{x.dim(-1)}); }
 
 void BuildLayerScale(Layer& layer) {
@@ -110,30 +112,20 @@ Object CustomScaleLayer(Layer& layer, const Arguments& arguments) {
   return inputs[0] + inputs[1] * layer.Option("scale").AsDouble();
 }
 
-void BuildStochasticDepth(Layer& layer) { layer.RecognizeBy("drop_path_rate"); }
-
 constexpr unsigned kLikeDense = kKeepsMask | kMapsRagged | kNeedsFloats;
 
 constexpr LayerKind kLayers[] = {
     {"ActivityRegularization", PassThrough},
     {"AddLoss", PassThrough, kNoAutocast},
     {"AddMetric", PassThrough, kNoAutocast, [](Layer& layer) { layer.AcceptAnyWeights(); }},
-    {"AlphaDropout", PassThrough, kDiffersInTraining},
     {"CustomScaleLayer", CustomScaleLayer, 0, [](Layer& layer) { layer.RecognizeBy("scale"); }},
     {"Dense", Dense, kLikeDense | kQuantizable, BuildKernelAndBias},
-    {"Dropout", PassThrough, kDiffersInTraining},
     {"EinsumDense", EinsumDense, kNeedsFloats | kQuantizable, BuildEinsumDense},
     {"Embedding", Embedding, kQuantizable, BuildEmbedding},
-    {"GaussianDropout", PassThrough, kDiffersInTraining},
-    {"GaussianNoise", PassThrough, kDiffersInTraining},
     {"Identity", Identity},
     {"LayerScale", LayerScale, 0, BuildLayerScale},
     {"Masking", Masking},
     {"ReversibleEmbedding", ReversibleEmbedding, 0, BuildEmbedding},
-    {"SpatialDropout1D", PassThrough, kDiffersInTraining},
-    {"SpatialDropout2D", PassThrough, kDiffersInTraining},
-    {"SpatialDropout3D", PassThrough, kDiffersInTraining},
-    {"StochasticDepth", PassThrough, kDiffersInTraining, BuildStochasticDepth},
     {"TernaryDense", TernaryDense, kLikeDense, BuildKernelAndBias},
 };
 

@@ -9,7 +9,7 @@ namespace {
 using lambda::SavedFunction;
 
 SavedFunction FunctionOf(const Layer& layer) {
-  return {layer.config().At("function"), layer.config()["module"]};
+  return {layer.config().At("function"), layer.config()["module"], layer.config()["globals"]};
 }
 
 std::optional<SavedFunction> MaskFunctionOf(const Layer& layer) {

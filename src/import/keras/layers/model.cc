@@ -21,8 +21,8 @@ Object InputLayer(Layer& layer, const Arguments& arguments) {
     tensor.value = Cast(tensor.value, layer.Option("dtype").AsDType());
     tensor.narrow.reset();
   }
-  return tensor.value == input.tensor().value && tensor.narrow == input.tensor().narrow ? input
-                                                                                        : tensor;
+  if (layer.Option("sparse", false)) input.tensor().sparse = tensor.sparse = true;
+  return tensor.value == input.tensor().value && tensor.narrow == input.tensor().narrow ? input : tensor;
 }
 
 void BuildModel(Layer& layer) {

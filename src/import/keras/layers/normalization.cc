@@ -60,9 +60,29 @@ void BuildBatchNormalization(Layer& layer) {
     layer.AddWeight(name, false);
 }
 
-Value BatchNormalization(Layer& layer, Value x) {
-  if (layer.Option("trainable", true) || !layer.version().AtLeast(2, 4)) layer.RefuseTraining();
+// What a call with training=True computes. It also moves the saved statistics, which it never reads.
+Value ByOwnBatch(const Layer& layer, const Axes& axes, Value x) {
+  if (layer.Option("renorm", false) || !layer.Option("virtual_batch_size").is_none()) {
+    layer.RefuseTraining();
+  }
+  Shape others;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (std::ranges::count(axes.list(), axis) == 0) others.push_back(axis);
+  }
+  const Value centered = x - Mean(x, others, true);
+  const Value variance = Mean(Square(centered), others, true);
+  return axes.ScaleAndShift(layer, centered * Rsqrt(variance + layer.Option("epsilon", 1e-3)));
+}
+
+Object BatchNormalization(Layer& layer, const Arguments& arguments) {
+  const Value x = InputOf(arguments);
   const Axes axes(layer.Option("axis"), x);
+  // From TensorFlow 2 on, a frozen layer keeps to its saved statistics.
+  const bool is_frozen = !layer.Option("trainable", true) && !layer.version().standalone;
+  if (layer.context().training && !is_frozen) {
+    if (MaskOf(arguments)) layer.RefuseTraining();
+    return ByOwnBatch(layer, axes, x);
+  }
   Value scale = Rsqrt(axes.Weight(layer, "moving_variance") + layer.Option("epsilon", 1e-3));
   if (const Value gamma = axes.Weight(layer, "gamma")) scale = scale * gamma;
   Value shift = Neg(axes.Weight(layer, "moving_mean") * scale);

@@ -115,14 +115,7 @@ Object SequenceOutput(const Layer& layer, const Arguments& arguments, const Inpu
   return KerasTensor{sequence, layer.version().drops_sequence_masks ? Value() : MaskOf(arguments)};
 }
 
-void RefuseDropout(const Layer& cell) {
-  if (cell.Option("dropout", 0.0) > 0 || cell.Option("recurrent_dropout", 0.0) > 0)
-    cell.RefuseTraining();
-  for (const Layer::Child& inner : cell.children()) RefuseDropout(*inner.layer);
-}
-
 Object Rnn(Layer& layer, const Arguments& arguments) {
-  RefuseDropout(CellOf(layer));
   const Inputs inputs(layer, arguments);
   const SweepResult result = Run(layer, inputs, layer.Option("zero_output_for_mask", false));
   Object::Items outputs = {result.last};
@@ -147,7 +140,6 @@ Values Merge(const Object& mode, Value forward, Value backward) {
 Object Bidirectional(Layer& layer, const Arguments& arguments) {
   Layer& ahead = *layer.FindChild("forward_layer");
   Layer& behind = *layer.FindChild("backward_layer");
-  RefuseDropout(CellOf(ahead));
   const bool sequences = ahead.Option("return_sequences", false);
   const bool zeroes = sequences && !layer.version().standalone && layer.version().AtLeast(2, 2);
   Inputs inputs(ahead, arguments);
@@ -177,7 +169,6 @@ Object Bidirectional(Layer& layer, const Arguments& arguments) {
 
 // A cell that is called as a layer, on one step and its states.
 Object CellLayer(Layer& layer, const Arguments& arguments) {
-  RefuseDropout(layer);
   Sweep sweep{ExpandDims(InputOf(arguments), 1)};
   for (const Object& state : arguments.Get(1, "states").Flatten())
     sweep.states.push_back(state.ToValue());

@@ -1,60 +1,128 @@
+#include "ops/random/random.h"
+
 #include "import/tensorflow/ops/families.h"
-#include "ops/control/effects.h"
+#include "ops/math/complex.h"
 
 namespace vivace::tensorflow {
 namespace {
 
-// vivace draws no random numbers. These ops are listed so that they refuse only what depends on
-// their values, and never an output beside them.
+constexpr int kPhilox = 1;
+constexpr int kAnyAlgorithm = 3;
 
-Refusal Random(const Call& op) { return op.Refuse(Refusal::kRandom, "its result is random"); }
+// Most distributions come as three ops, which differ in where their stream comes from. That takes
+// `kInputs` inputs after the first. The seeds in a stateful op's attributes give way to the user's.
+struct Stateful {
+  static constexpr int kInputs = 0;
+  static RandomStream Of(const Call& /*op*/, int /*first*/ = 1) { return FreshStream(); }
+};
 
-Results Uniform(const Call& op) {
-  const DType dtype = op.Type("dtype", DType::kFloat32);
-  return {Noise{op[0], Scalar(0, dtype), Scalar(1, dtype), Random(op)}};
+struct Seeded {
+  static constexpr int kInputs = 1;
+  static RandomStream Of(const Call& op, int first = 1) { return StreamOfSeed(op[first]); }
+};
+
+struct Keyed {
+  static constexpr int kInputs = 3;
+  static RandomStream Of(const Call& op, int first = 1) {
+    if (const int64_t algorithm = op.KnownInt(first + 2);
+        algorithm != kPhilox && algorithm != kAnyAlgorithm) {
+      Fail<UnsupportedError>("its generator is not Philox");
+    }
+    return {op[first], Slice(op[first + 1], 0, 0, 2)};
+  }
+};
+
+template <typename Stream, Value (*kDraw)(const RandomStream&, Value, DType)>
+Results Plain(const Call& op) {
+  return kDraw(Stream::Of(op), op[0], op.Type("dtype", DType::kFloat32));
 }
 
-// `value` for every draw, provided that `holds`. If that is not known at load, each call checks it.
-Item ForEveryDraw(const Noise& noise, Value holds, Value value) {
-  holds = ReduceAll(ReduceFn::kMin, holds);
-  if (IsLiteral(holds, 0)) return noise.refusal;
-  Assert(holds, "with these inputs a dropout is random. Feed it a rate of 0, or a keep_prob of 1");
-  return BroadcastTo(value, noise.shape);
+template <typename Stream>
+Results Bits(const Call& op) {
+  return RandomBits(Stream::Of(op), op[0], op.Type("dtype", DType::kUInt64));
+}
+
+template <typename Stream>
+Results Bounded(const Call& op) {
+  return UniformIntegers(Stream::Of(op), op[0], op[1 + Stream::kInputs], op[2 + Stream::kInputs]);
+}
+
+template <typename Stream>
+Results Classes(const Call& op) {
+  return Cast(Categorical(Stream::Of(op, 2), op[0], op[1]), op.Type("output_dtype", DType::kInt64));
+}
+
+template <typename Stream>
+Results Shuffled(const Call& op) {
+  return Shuffle(Stream::Of(op), op[0]);
+}
+
+template <typename Stream>
+Results GammaOfShape(const Call& op) {
+  return Gamma(Stream::Of(op), op[0], op[1 + Stream::kInputs]);
+}
+
+// The stateful ops are given the shape of the samples for each parameter.
+Value ShapeOfSamples(const Call& op) { return Concat({op.Int64(0), ShapeOf(op[1])}, 0); }
+
+Results KeyAndCounter(const Call& op) {
+  const RandomStream stream = StreamOfSeed(op[0]);
+  return {stream.key, stream.counter, Scalar(kPhilox, DType::kInt32)};
+}
+
+// The state of a tf.random.Generator, which is left as it is.
+Results FreshState(const Call& /*op*/) {
+  const RandomStream stream = FreshStream();
+  return Bitcast(Concat({stream.counter, stream.key}, 0), DType::kInt64);
 }
 
 constexpr OpDef kOps[] = {
-    {"RandomUniform StatelessRandomUniform", Uniform},
-    {"StatelessRandomUniformV2", Uniform, {}, OpDef::kPassing},
-    {"RandomStandardNormal TruncatedNormal RandomUniformInt RandomShuffle Multinomial "
-     "StatelessRandomNormal StatelessRandomNormalV2 StatelessTruncatedNormalV2 "
-     "StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2 StatelessMultinomial "
-     "StatelessRandomGetKeyCounter RngReadAndSkip",
-     [](const Call& op) -> Results { throw Random(op); }},
+    {"RandomUniform", Plain<Stateful, Uniform>},
+    {"StatelessRandomUniform", Plain<Seeded, Uniform>},
+    {"StatelessRandomUniformV2", Plain<Keyed, Uniform>},
+    {"RandomStandardNormal", Plain<Stateful, Normal>},
+    {"StatelessRandomNormal", Plain<Seeded, Normal>},
+    {"StatelessRandomNormalV2", Plain<Keyed, Normal>},
+    {"TruncatedNormal", Plain<Stateful, TruncatedNormal>},
+    {"StatelessTruncatedNormal", Plain<Seeded, TruncatedNormal>},
+    {"StatelessTruncatedNormalV2", Plain<Keyed, TruncatedNormal>},
+    {"RandomUniformInt", Bounded<Stateful>},
+    {"StatelessRandomUniformInt", Bounded<Seeded>},
+    {"StatelessRandomUniformIntV2", Bounded<Keyed>},
+    {"StatelessRandomUniformFullInt", Bits<Seeded>},
+    {"StatelessRandomUniformFullIntV2", Bits<Keyed>},
+    {"Multinomial", Classes<Stateful>},
+    {"StatelessMultinomial", Classes<Seeded>},
+    {"RandomShuffle", Shuffled<Stateful>},
+    {"StatelessShuffle", Shuffled<Keyed>},
+    {"RandomGamma",
+     [](const Call& op) -> Results { return Gamma(FreshStream(), ShapeOfSamples(op), op[1]); }},
+    {"StatelessRandomGammaV2", GammaOfShape<Seeded>},
+    {"StatelessRandomGammaV3", GammaOfShape<Keyed>},
+    {"RandomPoissonV2",
+     [](const Call& op) -> Results {
+       return Poisson(FreshStream(), ShapeOfSamples(op), op[1], op.Type("dtype", DType::kInt64));
+     }},
+    {"StatelessRandomPoisson",
+     [](const Call& op) -> Results {
+       return Poisson(Seeded::Of(op), op[0], op[2], op.Type("dtype"));
+     }},
+    {"StatefulRandomBinomial",
+     [](const Call& op) -> Results {
+       return Binomial(FreshStream(), op[2], op[3], op[4], op.Type("dtype", DType::kInt64));
+     }},
+    {"StatelessRandomBinomial",
+     [](const Call& op) -> Results {
+       return Binomial(Seeded::Of(op), op[0], op[2], op[3], op.Type("dtype", DType::kInt64));
+     }},
+    {"StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", KeyAndCounter,
+     "key counter alg"},
+    {"StatelessRandomGetAlg", [](const Call&) -> Results { return Scalar(kPhilox, DType::kInt32); }},
+    {"RngReadAndSkip", FreshState},
 };
 
 }  // namespace
 
 OpTable RandomOps() { return kOps; }
-
-// A dropout keeps an element if floor(keep_prob + noise) is 1, or if noise >= rate.
-Item ConvertNoisy(const Call& op) {
-  const int side = std::holds_alternative<Noise>(op.item(0)) ? 0 : 1;
-  const auto* noise = op.count() <= 2 ? std::get_if<Noise>(&op.item(side)) : nullptr;
-  const std::string_view name = op.node().op;
-  if (noise != nullptr && (name == "Add" || name == "AddV2")) {
-    return Noise{noise->shape, noise->low + op[1 - side], noise->high + op[1 - side],
-                 noise->refusal};
-  }
-  if (noise != nullptr && name == "Mul" && IsLiteral(op[1 - side], 1)) return *noise;
-  if (noise != nullptr && name == "Floor") {
-    return ForEveryDraw(*noise, LessEqual(noise->high, Floor(noise->low) + 1), Floor(noise->low));
-  }
-  if (noise != nullptr && name == "GreaterEqual" && side == 0) {
-    return ForEveryDraw(*noise, GreaterEqual(noise->low, op[1]), Scalar(1, DType::kBool));
-  }
-  Refusal refusal;
-  for (const Item& item : op.items()) refusal.Add(RefusalOf(item));
-  throw refusal;
-}
 
 }  // namespace vivace::tensorflow

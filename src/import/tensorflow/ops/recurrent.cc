@@ -81,7 +81,7 @@ Results CudnnRnn(const Call& op) {
   const Value h = op.Ranked(1, 3);
   const int64_t passes = h.size(pass_axis);
   if (passes > directions && op.Flag("is_training", true) && op.Float("dropout", 0) > 0) {
-    throw op.Refuse(Refusal::kRandom, "it drops units out");
+    Fail<UnsupportedError>("it drops units out");
   }
   if (passes > 1024) Fail<UnsupportedError>("it has {} layers", passes);
   Value x = MoveAxis(op.Ranked(0, 3), 1 - pass_axis, 0);

@@ -3,6 +3,7 @@
 #include <jni.h>
 
 #include <memory>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -127,25 +128,33 @@ VIVACE_JNI(jlong, limit, jint ordinal, jlong value) {
 }
 
 VIVACE_JNI(jlong, load, jbyteArray source, jboolean is_path, jint threads, jbyteArray weights,
-           jobjectArray outputs, jbyteArray precision) {
+           jobjectArray outputs, jbyteArray precision, jboolean seeded, jlong seed, jobjectArray inputs) {
   const Call call{env, native};
   return call.Guard([&] {
     const std::string precision_name = FromBytes(env, precision);
     const std::string bytes = FromBytes(env, source);
     const std::string weights_path = FromBytes(env, weights);
-    std::vector<std::string> names(env->GetArrayLength(outputs));
-    std::vector<const char*> pointers;
-    for (std::string& name : names) {
-      name = FromBytes(env, static_cast<jbyteArray>(env->GetObjectArrayElement(
-                                outputs, static_cast<jsize>(pointers.size()))));
-      pointers.push_back(name.c_str());
-    }
+    std::deque<std::string> names;
+    const auto pointers_to = [&](jobjectArray array) {
+      std::vector<const char*> pointers;
+      for (jsize i = 0; i < env->GetArrayLength(array); ++i) {
+        auto* name = static_cast<jbyteArray>(env->GetObjectArrayElement(array, i));
+        pointers.push_back(names.emplace_back(FromBytes(env, name)).c_str());
+      }
+      return pointers;
+    };
+    const std::vector<const char*> fetched = pointers_to(outputs);
+    const std::vector<const char*> fed = pointers_to(inputs);
+    const auto seed_bits = static_cast<uint64_t>(seed);
     const vivace_load_options options = {.struct_size = sizeof(options),
                                          .threads = threads,
-                                         .output_count = static_cast<int32_t>(names.size()),
-                                         .outputs = pointers.data(),
+                                         .output_count = static_cast<int32_t>(fetched.size()),
+                                         .outputs = fetched.data(),
                                          .weights = weights_path.c_str(),
-                                         .precision = precision_name.c_str()};
+                                         .precision = precision_name.c_str(),
+.seed = seeded != 0 ? &seed_bits : nullptr,
+.inputs = fed.data(),
+.input_count = std::ssize(fed)};
     vivace_model* model = nullptr;
     call.Check(is_path != 0
                    ? vivace_model_load(bytes.c_str(), &options, &model)

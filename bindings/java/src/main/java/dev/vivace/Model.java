@@ -53,7 +53,10 @@ public final class Model implements AutoCloseable, Serializable {
     byte[][] outputs = options.outputs.stream().map(x -> x.getBytes(UTF_8)).toArray(byte[][]::new);
     byte[] weights = options.weights.getBytes(UTF_8);
     byte[] precision = options.precision.getBytes(UTF_8);
-    long model = Native.load(source, isPath, options.threads, weights, outputs, precision);
+    byte[][] inputs = options.inputs.stream().map(x -> x.getBytes(UTF_8)).toArray(byte[][]::new);
+    boolean seeded = options.seed != null;
+    long seed = seeded ? options.seed : 0;
+    long model = Native.load(source, isPath, options.threads, weights, outputs, precision, seeded, seed, inputs);
     handle = new Handle(model, Native::freeModel);
     cleanable = Native.CLEANER.register(this, handle);
     threads = options.threads;

@@ -106,7 +106,8 @@ final class Native {
   static native long address(ByteBuffer direct);
 
   static native long load(
-      byte[] source, boolean isPath, int threads, byte[] weights, byte[][] outputs, byte[] precision);
+      byte[] source, boolean isPath, int threads, byte[] weights, byte[][] outputs, byte[] precision,
+      boolean seeded, long seed, byte[][] inputs);
 
   static native void freeModel(long model);
 
