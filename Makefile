@@ -8,6 +8,7 @@ BENCH_FLAGS ?=
 
 VENV := $(abspath build/venv)
 PEERS := $(abspath build/peers)
+KERAS := $(abspath build/keras)
 BUILD_TARGET := cmake --build $(BUILD) --target
 MAVEN := mvn -B -ntp -f bindings/java/pom.xml -Dvivace.build=$(abspath $(BUILD)) -Drevision=$(file <VERSION)
 JAVA_BENCH := java -cp $(BUILD)/bench/java/classes:$$(cat $(BUILD)/bench/java/classpath)
@@ -20,13 +21,13 @@ export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
 .PHONY: server test-server bench-server configure-server
 .PHONY: java jdk test-java bench-java dotnet test-dotnet test-spark bench-languages
 .PHONY: fuzz test-sanitize test-threads configure-sanitize
-.PHONY: test-targets dist test-dist
+.PHONY: test-keras test-targets dist test-dist
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo      run a small BiLSTM on a few sentences, and time it'
 	@echo 'make test      build, and run the tests'
-	@echo 'make test-all  the same, and the server, Java, .NET and Spark'
+	@echo 'make test-all  the same, and tracing Keras code, the server, Java, .NET and Spark'
 	@echo 'make fuzz      fuzz every parser; test-sanitize and test-threads run the tests under sanitizers'
 	@echo 'make test-targets  run the kernel tests for AVX-512 and NEON, under emulation'
 	@echo 'make java      build the jar; make dotnet builds the NuGet package'
@@ -52,7 +53,12 @@ test: configure
 test-targets: packages
 	scripts/test-targets
 
-test-all: test test-server test-java test-dotnet test-spark
+test-keras: configure $(KERAS)/.ready
+	$(BUILD_TARGET) _core vivace_cli
+	$(KERAS)/bin/python -m pytest -q tests/keras
+	KERAS_BACKEND=jax $(KERAS)/bin/python -m pytest -q tests/keras --ignore tests/keras/test_tensorflow_code.py
+
+test-all: test test-keras test-server test-java test-dotnet test-spark
 
 SANITIZED := build/sanitize
 CLANG := -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
@@ -187,6 +193,11 @@ $(VENV)/.ready: requirements-dev.txt | packages
 $(PEERS)/.ready: bench/requirements.txt | packages
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install -q -r $<
+	@touch $@
+
+$(KERAS)/.ready: tests/keras/requirements.txt | packages
+	$(PYTHON) -m venv $(KERAS)
+	$(KERAS)/bin/pip install -q -r $<
 	@touch $@
 
 clean:

@@ -15,11 +15,18 @@ constexpr const char* kScript =
 #include "export.py.inc"
     ;
 
-[[noreturn]] void ExportInPython(const ModelOptions& model, const ExportOptions& options, bool json) {
+[[noreturn]] void ExportInPython(const ModelOptions& model, const ExportOptions& options,
+                                 bool json) {
   const LoadOptions& load = model.load;
   std::vector<std::string> command = {options.python.empty() ? "python3" : options.python,
-                                      "-c", kScript, ExecutablePath(), json ? "json" : "text",
-                                      model.path, options.output, load.weights, load.precision,
+                                      "-c",
+                                      kScript,
+                                      ExecutablePath(),
+                                      json ? "json" : "text",
+                                      model.path,
+                                      options.output,
+                                      load.weights,
+                                      load.precision,
                                       JsonList(load.outputs, JsonText).Dump()};
   command.insert(command.end(), options.imports.begin(), options.imports.end());
   ReplaceProcess(command);

@@ -39,12 +39,17 @@ def definitions(name: str) -> dict[str, Any]:
     path = Path(name).resolve()
     if name.endswith(".py"):
         sys.path.append(str(path.parent))
-    module = import_file(f"vivace_{path.stem}", path) if name.endswith(".py") else importlib.import_module(name)
+    module = (
+        import_file(f"vivace_{path.stem}", path)
+        if name.endswith(".py")
+        else importlib.import_module(name)
+    )
     return {
         key: value
         for key, value in vars(module).items()
         if not key.startswith("__")
-        and str(getattr(value, "__module__", "")).partition(".")[0] not in ("keras", "tf_keras", "tensorflow")
+        and str(getattr(value, "__module__", "")).partition(".")[0]
+        not in ("keras", "tf_keras", "tensorflow")
     }
 
 
@@ -55,7 +60,9 @@ def main() -> int:
         vivace = import_vivace(Path(program))
         objects = {key: value for name in imports for key, value in definitions(name).items()}
         options = {"weights": weights or None, "precision": precision or None}
-        vivace.load(model, custom_objects=objects, outputs=json.loads(outputs), **options).save(output)
+        vivace.load(model, custom_objects=objects, outputs=json.loads(outputs), **options).save(
+            output
+        )
     except Exception as error:
         print(f"vivace: {type(error).__name__}: {error}", file=sys.stderr)
         if form == "json":

@@ -58,7 +58,7 @@ Json ModelJson(const Model& model) {
                                          {"inputs", JsonList(signature.inputs, SpecJson)},
                                          {"outputs", JsonList(signature.outputs, SpecJson)},
                                          {"random", Json(inspector.is_random(place))},
-{"steps", JsonList(inspector.Steps(place), StepJson)}});
+                                         {"steps", JsonList(inspector.Steps(place), StepJson)}});
     if (signature.refusal.empty()) continue;
     unsupported.push_back(JsonText(signature.name + ": " + signature.refusal));
   }

@@ -65,7 +65,8 @@ void AddModel(CLI::App& command, ModelOptions& model, bool with_threads = true) 
   }
   command.add_option("--precision", model.load.precision,
                      "Narrow the weights: float16, bfloat16, int8 or int4");
-  command.add_option("--seed", model.load.seed, "Make a random model repeat its answers")->check(Between(0, 0x1p64));
+  command.add_option("--seed", model.load.seed, "Make a random model repeat its answers")
+      ->check(Between(0, 0x1p64));
   command.add_flag("--optimize,!--no-optimize", model.load.optimize,
                    "Without, the model runs on plain reference loops");
   command.option_defaults()->group("Options");
@@ -165,15 +166,18 @@ void AddVerify(CLI::App& app, Arguments& a) {
 }
 
 void AddExport(CLI::App& app, Arguments& a) {
-  CLI::App& command = AddCommand(
-      app, a, "export", "Write one file that every language opens, with no Keras",
-      "  vivace export saved_model -o model.vivace --precision int8\n"
-      "  vivace export model.keras -o model.vivace --python ~/envs/tf/bin/python --import layers.py",
-      [&a] { return Export(a.model, a.exporting, a.json); });
+  CLI::App& command =
+      AddCommand(app, a, "export", "Write one file that every language opens, with no Keras",
+                 "  vivace export saved_model -o model.vivace --precision int8\n"
+                 "  vivace export model.keras -o model.vivace --python ~/envs/tf/bin/python "
+                 "--import layers.py",
+                 [&a] { return Export(a.model, a.exporting, a.json); });
   AddModel(command, a.model, false);
   command.add_option("-o,--output", a.exporting.output, "The file to write")->required();
-  command.add_option("--python", a.exporting.python, "A Python with Keras, to trace your code (python3)");
-  command.add_option("--import", a.exporting.imports, "A file or module that defines it. Repeatable")
+  command.add_option("--python", a.exporting.python,
+                     "A Python with Keras, to trace your code (python3)");
+  command
+      .add_option("--import", a.exporting.imports, "A file or module that defines it. Repeatable")
       ->allow_extra_args(false);
 }
 
@@ -259,7 +263,8 @@ int Main(int count, char** words) {
         "The exit status is 0 for success, 1 for a failure and 2 for a wrong call.\n"
         "VIVACE_THREADS, VIVACE_ISA and NO_COLOR are read from the environment.");
     app.require_subcommand(0, 1);
-    for (const auto add : {AddInspect, AddRun, AddVerify, AddExport, AddBench, AddCompare, AddProfile}) {
+    for (const auto add :
+         {AddInspect, AddRun, AddVerify, AddExport, AddBench, AddCompare, AddProfile}) {
       add(app, arguments);
     }
     app.add_subcommand("serve", "Run vivace-server, with tensorflow_model_server's flags");

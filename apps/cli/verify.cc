@@ -131,7 +131,8 @@ void CheckDistributions(Session& session, const Subject& subject, const Batch& b
   AddPlaces(batch, options.input, places);
   for (size_t i = 0; i < names.size(); ++i) {
     finding.outputs
-        .emplace_back(actual[i].Compare(names[i], expected[i], {options.relative, options.absolute}))
+        .emplace_back(
+            actual[i].Compare(names[i], expected[i], {options.relative, options.absolute}))
         .input = Span(places);
   }
 }
@@ -159,7 +160,8 @@ Finding AgainstPython(const ModelOptions& model, const Subject& subject,
     Check(judge, actual, peer.ReadOutputs(), places, finding);
     return finding.agrees();
   });
-  if (finding.agrees() || finding.draws > 0 || subject.inspector().family() != "keras") return finding;
+  if (finding.agrees() || finding.draws > 0 || subject.inspector().family() != "keras")
+    return finding;
   try {
     finding.layer = FirstDeparture(model, options.python, inputs, options);
   } catch (const Error& error) {
@@ -240,7 +242,10 @@ void PrintFinding(const Finding& finding) {
   }
   PrintTable(table);
   if (finding.draws > 0) {
-    PrintLine(fmt::format("\nThe answers are random, so these are gaps between the cumulative distributions of {} draws.", finding.draws));
+    PrintLine(
+        fmt::format("\nThe answers are random, so these are gaps between the cumulative "
+                    "distributions of {} draws.",
+                    finding.draws));
   }
   PrintLine(fmt::format("\nvivace {} {} on {}.", finding.agrees() ? "agrees with" : "differs from",
                         finding.reference, Count(finding.rows, "row")),

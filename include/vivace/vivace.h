@@ -117,7 +117,7 @@ typedef struct vivace_load_options {
   const char* const* outputs; /* The nodes to fetch from a frozen graph. */
   const char* weights;        /* The path of the weights for a Keras architecture in JSON. */
   const char* precision; /* Null, or narrows weights: "float16", "bfloat16", "int8" or "int4". */
-  const uint64_t* seed; /* Null, or what makes a random model repeat its answers. */
+  const uint64_t* seed;  /* Null, or what makes a random model repeat its answers. */
   const char* const* inputs; /* The nodes to feed in a frozen graph. */
   int64_t input_count;
 } vivace_load_options;

@@ -33,7 +33,7 @@ struct Source {
   int Add(std::string name, Tensor value);
   int AddText(std::string name, std::string_view text);
 
-  const Part& At(int64_t place) const;  // Throws FormatError if there is none.
+  const Part& At(int64_t place) const;                 // Throws FormatError if there is none.
   int Find(std::string_view name) const;               // -1 if there is none. A linear search.
   std::string_view Text(std::string_view name) const;  // Throws FormatError if there is none.
 };

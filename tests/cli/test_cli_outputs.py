@@ -98,7 +98,7 @@ def test_inspect_describes_the_model_and_its_kernels():
 def test_inspect_lists_everything_unsupported():
     (message,) = answer("inspect", FIXTURES / "tflite/unknown_ops.tflite", status=1)["unsupported"]
     assert "Sharpen" in message
-    assert "RANDOM_UNIFORM" in message
+    assert "LSH_PROJECTION" in message
 
 
 def test_fetches_a_keras_layer(tmp_path):

@@ -12,6 +12,7 @@
 #include "fuzz/seeds.h"
 #include "fuzz/targets.h"
 #include "import/serialized.h"
+#include "vivace/inspect.h"
 
 namespace vivace::fuzz {
 namespace {
@@ -94,7 +95,8 @@ void RunCall(std::string_view bytes) {
   Attempt([&] { session.Predict(inputs, {.batch_size = 2}); });
   session.ResetStates();
   inputs.assign(subject.inputs.begin(), subject.inputs.end());
-  if (!std::ranges::equal(session.Run(inputs), subject.results, Same)) {
+  const bool same = std::ranges::equal(session.Run(inputs), subject.results, Same);
+  if (!same && !Inspector(subject.model).is_random()) {
     throw std::logic_error("one call changed the results of the next");
   }
   if (!succeeded) throw InputError("the call failed");

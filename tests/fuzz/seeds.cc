@@ -115,6 +115,28 @@ Seeds KerasSeeds() {
   return seeds;
 }
 
+Seeds Keras1Seeds() {
+  Seeds seeds;
+  Collect(Fixtures().Sub("keras/keras1"), ".h5", seeds);
+  for (std::string& seed : seeds) seed = Serialize(ReadKeras(Blob::Borrow(seed)));
+  return seeds;
+}
+
+Seeds TracedSeeds() {
+  Seeds seeds;
+  Collect(Fixtures().Sub("traced"), ".vivace", seeds);
+  return seeds;
+}
+
+Seeds TextGraphSeeds() { return FilesEnding({".pbtxt"}); }
+
+std::vector<Folder> TfjsModels() {
+  std::vector<Folder> models;
+  for (const std::string& name : Fixtures().Sub("tfjs").List())
+    models.push_back(Fixtures().Sub("tfjs").Sub(name));
+  return models;
+}
+
 Seeds OpCases(std::string_view family) {
   Seeds seeds;
   const Json cases = ReadJson(Unpacked().Sub("tensorflow/ops"), family);
@@ -145,8 +167,7 @@ Seeds TensorFlowSeeds() {
         Serialize(ImportSavedModel(folder.Open(kSavedModelFile), folder, false).source));
   }
   for (const char* name : {"frames.pb", "dropouts.pb"}) {
-    seeds.push_back(
-        Serialize(ImportGraphDef(Unpacked().Sub("tensorflow/models").Open(name), {}).source));
+    seeds.push_back(Serialize(ReadGraphDef(Unpacked().Sub("tensorflow/models").Open(name), {})));
   }
   for (const std::string& family : Unpacked().Sub("tensorflow/ops").List()) {
     for (std::string& seed : OpCases(family)) seeds.push_back(std::move(seed));

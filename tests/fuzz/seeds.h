@@ -20,12 +20,16 @@ Seeds Hdf5Seeds();
 Seeds ZipSeeds();
 Seeds TfliteSeeds();
 Seeds TokenizerSeeds();
-Seeds BytecodeSeeds();    // Marshalled functions.
+Seeds BytecodeSeeds();  // Marshalled functions.
+Seeds TextGraphSeeds();
+Seeds Keras1Seeds();  // Serialized.
+Seeds TracedSeeds();
 Seeds KerasSeeds();       // Serialized models, so that a config is not behind a container.
 Seeds TensorFlowSeeds();  // The same, of SavedModels and frozen graphs.
 
 // Serialized models of one family of TensorFlow ops, such as "example.json", with their inputs.
 Seeds OpCases(std::string_view family);
 std::vector<Folder> SavedModels();
+std::vector<Folder> TfjsModels();
 
 }  // namespace vivace::fuzz

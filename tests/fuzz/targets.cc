@@ -11,6 +11,7 @@
 #include "graph/builder.h"
 #include "import/keras/lambda/function.h"
 #include "import/serialized.h"
+#include "import/tfjs/import.h"
 #include "support/temporary_folder.h"
 #include "text/base64.h"
 #include "vivace/limits.h"
@@ -96,6 +97,21 @@ void RunBundle(std::string_view bytes) {
   Exercise(Model::Load(copy.path(), {.threads = 1}));
 }
 
+// Its input is the choice of a model, and a JSON file to go with its weights.
+Seeds TfjsSeeds() {
+  Seeds seeds;
+  for (const Folder& model : TfjsModels()) {
+    seeds.push_back(static_cast<char>(seeds.size()) + model.Open(tfjs::kModelFile).ReadAll());
+  }
+  return seeds;
+}
+
+void RunTfjs(std::string_view bytes) {
+  static const std::vector<Folder> models = TfjsModels();
+  const Folder& model = models[TakeChoice(bytes, models.size())];
+  LoadAndExercise(Serialize(tfjs::ReadSource(Json::Parse(bytes), model.Holding(tfjs::kModelFile))));
+}
+
 }  // namespace
 
 const std::vector<Target>& Targets() {
@@ -103,6 +119,10 @@ const std::vector<Target>& Targets() {
       {"hdf5", Hdf5Seeds, MutateBinary, RunHdf5},
       {"zip", ZipSeeds, MutateBinary, RunZip},
       {"keras", KerasSeeds, MutateSerialized, RunSerialized},
+      {"keras1", Keras1Seeds, MutateSerialized, RunSerialized},
+      {"traced", TracedSeeds, MutateSerialized, RunSerialized},
+      {"tfjs", TfjsSeeds, AfterFirstByte<MutateJson>, RunTfjs},
+      {"pbtxt", TextGraphSeeds, MutateBinary, RunModel},
       {"bytecode", BytecodeSeeds, MutateBinary, RunBytecode},
       {"tensorflow", TensorFlowSeeds, MutateSerialized, RunSerialized},
       {"bundle", BundleSeeds, AfterFirstByte<MutateBinary>, RunBundle},

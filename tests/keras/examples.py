@@ -136,7 +136,9 @@ class WindowAttention(layers.Layer):
     def call(self, x):
         windows = ops.reshape(ops.roll(x, [-1, -1], [1, 2]), (-1, 2, 2, 2, 2, 8))
         windows = ops.reshape(ops.transpose(windows, (0, 1, 3, 2, 4, 5)), (-1, 4, 8))
-        q, k, v = ops.unstack(ops.transpose(ops.reshape(self.qkv(windows), (-1, 4, 3, 2, 4)), (2, 0, 3, 1, 4)), 3)
+        q, k, v = ops.unstack(
+            ops.transpose(ops.reshape(self.qkv(windows), (-1, 4, 3, 2, 4)), (2, 0, 3, 1, 4)), 3
+        )
         bias = ops.transpose(ops.take(self.table, self.index, 0), (2, 0, 1))
         weights = ops.softmax(q * 0.5 @ ops.swapaxes(k, -1, -2) + bias)
         return ops.reshape(ops.transpose(weights @ v, (0, 2, 1, 3)), (-1, 4, 4, 8))
@@ -178,7 +180,9 @@ class Distance(layers.Layer):
         return ops.abs(a - b)
 
 
-@example(several(reals(1, 9, 9, 1), reals(1, 9, 9, 1)), several(reals(6, 9, 9, 1), reals(6, 9, 9, 1)))
+@example(
+    several(reals(1, 9, 9, 1), reals(1, 9, 9, 1)), several(reals(6, 9, 9, 1), reals(6, 9, 9, 1))
+)
 def siamese():
     tower = keras.Sequential([layers.Conv2D(4, 3), layers.BatchNormalization(), layers.Flatten()])
     a, b = keras.Input((9, 9, 1)), keras.Input((9, 9, 1))
@@ -366,7 +370,9 @@ class Standardized(layers.Conv2D):
 
 @example(reals(1, 7, 7, 2), reals(2, 10, 12, 2))
 def weight_standardization():
-    return keras.Sequential([keras.Input((None, None, 2)), Standardized(3, 3), layers.MaxPooling2D()])
+    return keras.Sequential(
+        [keras.Input((None, None, 2)), Standardized(3, 3), layers.MaxPooling2D()]
+    )
 
 
 class Residual(keras.Model):
@@ -405,4 +411,6 @@ def subclassed_generator():
     return Generator()
 
 
-OBJECTS = {name: x for name, x in list(globals().items()) if getattr(x, "__module__", "") == __name__}
+OBJECTS = {
+    name: x for name, x in list(globals().items()) if getattr(x, "__module__", "") == __name__
+}

@@ -4,12 +4,12 @@ import pickle
 import subprocess
 import sys
 
+import keras
 import numpy as np
 import pytest
 from agreement import assert_same, shaken
 from examples import EXAMPLES, OBJECTS
 
-import keras
 import vivace
 
 WITHOUT_KERAS = """

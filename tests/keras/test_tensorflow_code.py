@@ -56,8 +56,13 @@ def test_attention_with_a_mask_after_a_bilstm(keras, tmp_path):
 
     layers = keras.layers
     both = layers.Bidirectional(layers.LSTM(6, return_sequences=True))
-    model = keras.Sequential([keras.Input((None,)), layers.Embedding(9, 4, mask_zero=True), both, Attention()])
-    inputs = [np.float32([[3, 1, 0, 0]]), np.float32([[1, 2, 3, 4, 5, 8, 7], [0, 0, 0, 0, 2, 2, 1]])]
+    model = keras.Sequential(
+        [keras.Input((None,)), layers.Embedding(9, 4, mask_zero=True), both, Attention()]
+    )
+    inputs = [
+        np.float32([[3, 1, 0, 0]]),
+        np.float32([[1, 2, 3, 4, 5, 8, 7], [0, 0, 0, 0, 2, 2, 1]]),
+    ]
     traced = assert_traces(model, inputs, {"Attention": Attention}, tmp_path)
     assert "Loop" not in traced.graph()
 
@@ -99,7 +104,10 @@ def test_a_text_vectorization_with_its_own_standardize(keras, tmp_path):
     model = keras.Sequential([keras.Input((1,), dtype="string"), *inner])
     model.save(tmp_path / "model.keras")
     texts = [["DULL,<br />dull film"], ["unheard of, fine"]]
-    for traced in (vivace.from_keras(model), vivace.load(tmp_path / "model.keras", custom_objects={"strip_html": strip_html})):
+    for traced in (
+        vivace.from_keras(model),
+        vivace.load(tmp_path / "model.keras", custom_objects={"strip_html": strip_html}),
+    ):
         assert_same(traced.predict(texts), model.predict_on_batch(tf.constant(texts)))
 
 
@@ -110,7 +118,11 @@ def test_ragged_inputs_and_outputs():
 
     x = keras2.Input((None,), dtype="int32", ragged=True)
     model = keras2.Model(x, Doubled()(x))
-    assert vivace.from_keras(model).predict([[1, 2], [], [3]]).to_list() == [[1, 2, 1, 2], [], [3, 3]]
+    assert vivace.from_keras(model).predict([[1, 2], [], [3]]).to_list() == [
+        [1, 2, 1, 2],
+        [],
+        [3, 3],
+    ]
 
 
 def test_a_subclassed_model_of_keras_2_with_a_metric():
@@ -138,7 +150,9 @@ def sampling(moments):
 @pytest.mark.parametrize("objects", [{"sampling": sampling}, {"LATENT": LATENT}])
 def test_a_vae_that_samples_in_a_lambda(objects, tmp_path):
     x = keras2.Input((4,))
-    model = keras2.Model(x, keras2.layers.Lambda(sampling)([keras2.layers.Dense(2)(x) for _ in range(2)]))
+    model = keras2.Model(
+        x, keras2.layers.Lambda(sampling)([keras2.layers.Dense(2)(x) for _ in range(2)])
+    )
     model.save(tmp_path / "vae.h5")
     rows = np.tile(X[0, :1], (4000, 1))
     ours = vivace.load(tmp_path / "vae.h5", custom_objects=objects, seed=0).predict(rows)
@@ -157,16 +171,22 @@ def test_a_vae_that_samples_in_a_lambda(objects, tmp_path):
 def test_dropout_that_is_left_on_in_keras_2(make, tmp_path):
     keras2.utils.set_random_seed(0)
     x = keras2.Input((7, 4))
-    model = keras2.Model(x, keras2.layers.Dense(2)(keras2.layers.Flatten()(make()(x, training=True))))
+    model = keras2.Model(
+        x, keras2.layers.Dense(2)(keras2.layers.Flatten()(make()(x, training=True)))
+    )
     model.save(tmp_path / "model.h5")
     rows = np.tile(X[:1] + 1, (8000, 1, 1))
-    assert_same_distribution(vivace.load(tmp_path / "model.h5", seed=0).predict(rows), model.predict_on_batch(rows))
+    assert_same_distribution(
+        vivace.load(tmp_path / "model.h5", seed=0).predict(rows), model.predict_on_batch(rows)
+    )
 
 
 def test_verify_compares_the_distributions_of_a_random_model(tmp_path):
     keras = pytest.importorskip("keras")
     x = keras.Input((4,))
-    keras.Model(x, keras.layers.Dense(3)(keras.layers.Dropout(0.3)(x, training=True))).save(tmp_path / "m.keras")
+    keras.Model(x, keras.layers.Dense(3)(keras.layers.Dropout(0.3)(x, training=True))).save(
+        tmp_path / "m.keras"
+    )
     line = ["verify", tmp_path / "m.keras", "--python", sys.executable, "--json"]
     finding = json.loads(subprocess.check_output([os.environ["VIVACE_PROGRAM"], *line]))
     assert (finding["agrees"], finding["draws"]) == (True, 400)
@@ -181,12 +201,23 @@ def test_dense_features(tmp_path):
     hashed = column.categorical_column_with_hash_bucket("code", 5, tf.int64)
     columns = [column.numeric_column("size"), bucket, column.indicator_column(word)]
     columns += [column.indicator_column(column.crossed_column([bucket, known, number], 11))]
-    columns += [column.embedding_column(hashed, 3, "sqrtn"), column.embedding_column(known, 2, max_norm=0.3)]
+    columns += [
+        column.embedding_column(hashed, 3, "sqrtn"),
+        column.embedding_column(known, 2, max_norm=0.3),
+    ]
     columns += [column.embedding_column(column.weighted_categorical_column(number, "size2"), 2)]
-    table = {"size": X[:, 0, :1], "size2": X[:, 1, :1], "pair": X[:, 2, :2], "id": np.int64([[0], [7], [3]])}
+    table = {
+        "size": X[:, 0, :1],
+        "size2": X[:, 1, :1],
+        "pair": X[:, 2, :2],
+        "id": np.int64([[0], [7], [3]]),
+    }
     table |= {"word": np.array([["y"], ["other"], [""]]), "word2": np.array([["x"], ["z"], [""]])}
     table["code"] = np.int64([[12], [-1], [99]])
-    inputs = {name: keras2.Input(x.shape[1:], name=name, dtype=tf.constant(x).dtype) for name, x in table.items()}
+    inputs = {
+        name: keras2.Input(x.shape[1:], name=name, dtype=tf.constant(x).dtype)
+        for name, x in table.items()
+    }
     inner = [keras2.layers.DenseFeatures(columns), keras2.layers.Dense(3)]
     for model in (keras2.Model(inputs, inner[1](inner[0](inputs))), keras2.Sequential(inner)):
         expected = model.predict_on_batch(table)

@@ -9,13 +9,13 @@ import subprocess
 import sys
 import zipfile
 
+import keras
 import numpy as np
 import pytest
 from agreement import assert_same, assert_same_distribution
-
-import keras
-import vivace
 from keras import layers, ops
+
+import vivace
 
 X = np.random.default_rng(0).normal(size=(5, 4)).astype("float32")
 
@@ -121,7 +121,7 @@ def test_the_live_model_is_left_as_it_was():
 def test_code_may_read_the_batch_size_from_shape():
     class Reshaping(Plain):
         def call(self, x):
-            return ops.reshape(ops.reshape(x, (x.shape[0], 2, 2))[:, ::-1], (x.shape[0], 4))
+            return ops.reshape(ops.flip(ops.reshape(x, (x.shape[0], 2, 2)), 1), (x.shape[0], 4))
 
     traced = vivace.from_keras(around(Reshaping()))
     assert traced(X).tolist() == X[:, [2, 3, 0, 1]].tolist()
@@ -134,7 +134,9 @@ def test_a_function_with_a_built_in_name_is_the_users(tmp_path):
     model = around(layers.Activation(gelu))
     model.save(tmp_path / "model.keras")
     assert_same(vivace.from_keras(model).predict(X), X * X)
-    assert_same(vivace.load(tmp_path / "model.keras", custom_objects={"gelu": gelu}).predict(X), X * X)
+    assert_same(
+        vivace.load(tmp_path / "model.keras", custom_objects={"gelu": gelu}).predict(X), X * X
+    )
 
 
 def test_an_example_says_what_a_subclassed_model_takes():
@@ -154,7 +156,9 @@ def test_a_stateful_layer_carries_over_from_zeros():
     model = keras.Sequential([keras.Input((2, 2), 5), Plain(), layers.LSTM(3, stateful=True)])
     traced = vivace.from_keras(model)
     for _ in range(2):
-        assert_same(traced.predict(X.reshape(5, 2, 2)), ops.convert_to_numpy(model(X.reshape(5, 2, 2))))
+        assert_same(
+            traced.predict(X.reshape(5, 2, 2)), ops.convert_to_numpy(model(X.reshape(5, 2, 2)))
+        )
 
 
 class Sampling(layers.Layer):
@@ -169,7 +173,9 @@ class Sampling(layers.Layer):
 def test_a_vae_samples_afresh_unless_it_is_given_a_seed():
     model = around(layers.Dense(3), Sampling())
     rows = np.tile(X[:1], (4000, 1))
-    assert_same_distribution(vivace.from_keras(model, seed=1).predict(rows), model.predict_on_batch(rows))
+    assert_same_distribution(
+        vivace.from_keras(model, seed=1).predict(rows), model.predict_on_batch(rows)
+    )
     a, b, c, d = (vivace.from_keras(model, seed=seed) for seed in (5, 5, None, None))
     assert_same(a(X), b(X))
     assert len({m(X).tobytes() for m in (a, c, c, d)}) == 4
@@ -194,13 +200,18 @@ def test_noise_that_is_left_on_has_kerass_distribution(make):
     x = keras.Input((5, 4))
     model = keras.Model(x, layers.Dense(2)(layers.Flatten()(make()(x, training=True))))
     rows = np.tile(X, (8000, 1, 1))
-    assert_same_distribution(vivace.from_keras(model, seed=0).predict(rows), model.predict_on_batch(rows))
+    assert_same_distribution(
+        vivace.from_keras(model, seed=0).predict(rows), model.predict_on_batch(rows)
+    )
 
 
 def edited(tmp_path, model, edit):
     """Save a model, and change the config of its second layer."""
     model.save(tmp_path / "saved.keras")
-    with zipfile.ZipFile(tmp_path / "saved.keras") as saved, zipfile.ZipFile(tmp_path / "model.keras", "w") as copy:
+    with (
+        zipfile.ZipFile(tmp_path / "saved.keras") as saved,
+        zipfile.ZipFile(tmp_path / "model.keras", "w") as copy,
+    ):
         for name in saved.namelist():
             data = saved.read(name)
             if name == "config.json":
@@ -216,7 +227,9 @@ def test_a_files_lambda_is_translated_and_never_unmarshalled(tmp_path, monkeypat
     model.save(tmp_path / "model.keras")
     function = json.loads(model.to_json())["config"]["layers"][1]["config"]["function"]
     code, loads = base64.b64decode(function["config"]["code"]), marshal.loads
-    monkeypatch.setattr(marshal, "loads", lambda data: pytest.fail() if data == code else loads(data))
+    monkeypatch.setattr(
+        marshal, "loads", lambda data: pytest.fail() if data == code else loads(data)
+    )
     traced = vivace.load(tmp_path / "model.keras", custom_objects={"Plain": Plain})
     assert_same(pickle.loads(pickle.dumps(traced)).predict(X), model.predict_on_batch(X))
 
@@ -245,9 +258,20 @@ def test_the_refusal_gives_the_line_to_type_and_that_works(tmp_path):
     around(Plain()).save(tmp_path / "model.keras")
     with pytest.raises(vivace.UnsupportedError, match=r"Plain(.|\n)*vivace export MODEL -o"):
         vivace.load(tmp_path / "model.keras")
-    source = "import keras\nclass Plain(keras.Layer):\n    def call(self, x):\n        return 2 * x\n"
+    source = (
+        "import keras\nclass Plain(keras.Layer):\n    def call(self, x):\n        return 2 * x\n"
+    )
     (tmp_path / "layers.py").write_text(source + "assert __name__ != '__main__'\n")
-    line = ["export", "model.keras", "-o", "model.vivace", "--python", sys.executable, "--import", "layers.py"]
+    line = [
+        "export",
+        "model.keras",
+        "-o",
+        "model.vivace",
+        "--python",
+        sys.executable,
+        "--import",
+        "layers.py",
+    ]
     subprocess.run([os.environ["VIVACE_PROGRAM"], *line], cwd=tmp_path, check=True)
     assert_same(vivace.load(tmp_path / "model.vivace").predict(X), 2 * X)
 
@@ -258,7 +282,14 @@ def test_a_feature_space_opens_by_itself(tmp_path):
     features = {"a": "float_normalized", "b": space.float_discretized(3), "k": "string_categorical"}
     features |= {"i": space.integer_hashed(5), "f": "float", "j": "integer_categorical"}
     model = space(features, crosses=[("k", "i")], crossing_dim=4)
-    table = {"a": X[:, 0], "b": X[:, 1], "f": X[:, 2], "k": [*"xyzxy"], "i": [1, 2, 3, 4, 5], "j": [4, 4, 5, 6, 9]}
+    table = {
+        "a": X[:, 0],
+        "b": X[:, 1],
+        "f": X[:, 2],
+        "k": [*"xyzxy"],
+        "i": [1, 2, 3, 4, 5],
+        "j": [4, 4, 5, 6, 9],
+    }
     model.adapt(tf.data.Dataset.from_tensor_slices(table).take(3))
     model.save(tmp_path / "space.keras")
     expected = ops.convert_to_numpy(model({name: tf.constant(x) for name, x in table.items()}))

@@ -118,15 +118,64 @@ def test_frames_become_loops_and_branches(files, optimize):
     assert model.predict([[1, 2], [10, 20], [3, 4]]).tolist() == [[-1, -2], [9, 18], [6, 14]]
 
 
-def test_randomness_is_refused_only_in_calls_that_need_it(files):
-    model = vivace.load(files / "dropouts.pb", outputs=["y"])
-    inputs = {"x": [1.0, 2.0], "training": False}
-    assert model.run(inputs)["y"].tolist() == [2, 4]
-    assert model.run(inputs | {"keep": 1.0}, "all_inputs")["y"].tolist() == [2, 4]
-    with pytest.raises(vivace.InputError, match="dropout is random"):
-        model.run(inputs | {"keep": 0.5}, "all_inputs")
-    with pytest.raises(vivace.InputError, match="RandomStandardNormal"):
-        model.run(inputs | {"training": True})
+def test_a_frozen_graph_draws_only_in_calls_that_ask_for_it(files):
+    model = vivace.load(files / "dropouts.pb", outputs=["y"], seed=0)
+    inputs = {"x": np.ones(1000), "training": False}
+    assert (
+        set(model.run(inputs)["y"])
+        == set(model.run(inputs | {"keep": 1.0}, "all_inputs")["y"])
+        == {2}
+    )
+    assert "uniform" not in model.graph()
+    dropped = model.run(inputs | {"keep": 0.5}, "all_inputs")["y"]
+    assert set(dropped) == {0, 4}
+    assert 1.7 < dropped.mean() < 2.3
+    assert len({model.run(inputs | {"training": True})["y"][0] for _ in range(5)}) == 5
+
+
+def test_queues_and_iterators_are_inputs_unless_others_are_named(files):
+    model = vivace.load(files / "queued.pb", outputs="y")
+    specs = [(x.name, x.dtype, x.shape) for x in model.inputs]
+    assert specs == [
+        ("batch", "float32", (None, 2)),
+        ("batch:1", "int32", (None,)),
+        ("rows", "int64", (None,)),
+    ]
+    assert model.predict([[[1, 2]], [3], [10]]).tolist() == [[13.5, -np.inf]]
+    cut = pickle.loads(
+        pickle.dumps(vivace.load(files / "queued.pb", inputs=["rows:0", "hidden"], outputs="y"))
+    )
+    assert cut.predict([[1], [[2, 2]]]).tolist() == [[3.5, -np.inf]]
+    with pytest.raises(vivace.FormatError, match="nowhere"):
+        vivace.load(files / "queued.pb", inputs="nowhere", outputs="y")
+    with pytest.raises(vivace.FormatError, match="goes with a frozen graph"):
+        vivace.load(files / "module", inputs="x")
+
+
+@pytest.mark.parametrize(
+    ("path", "outputs"),
+    [
+        ("checkpoint/model.ckpt.meta", "y"),
+        ("checkpoint/model.ckpt", "y"),
+        ("checkpoint", "y"),
+        ("text/graph.pbtxt", None),
+        ("saved_text", None),
+        ("saved_text/saved_model.pbtxt", None),
+    ],
+)
+def test_opens_a_checkpoint_and_graphs_in_text(files, path, outputs):
+    model = pickle.loads(pickle.dumps(vivace.load(files / path, outputs=outputs)))
+    assert model.predict([[1, 2], [3, 4]]).tolist() == [[21.5], [43.5]]
+
+
+def test_a_text_graph_may_come_from_an_editor(files):
+    text = (files / "text/graph.pbtxt").read_text()
+    edited = ("\ufeff# A comment.\n\n" + text).replace("\n", "\r\n").encode()
+    assert vivace.load(edited).predict([[1, 2]]).tolist() == [[21.5]]
+    with pytest.raises(vivace.FormatError, match=r'line \d+: type cannot be "DT_REAL"'):
+        vivace.load(text.replace("DT_FLOAT", "DT_REAL").encode())
+    with pytest.raises(vivace.FormatError, match="Name its outputs"):
+        vivace.load(files / "checkpoint")
 
 
 def test_an_unknown_output_is_answered_with_those_there_are(files):

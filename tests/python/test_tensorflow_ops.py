@@ -125,12 +125,6 @@ def test_a_convolution_over_blocks_becomes_a_dilated_one(name):
     assert "MoveBlocks" not in load(name).graph()
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name.startswith("random/")])
-def test_a_call_that_needs_random_numbers_fails(name):
-    with pytest.raises(vivace.InputError, match="random"):
-        load(name).run(inputs_of(name, x1=np.ones_like(inputs_of(name)["x1"])))
-
-
 @pytest.mark.parametrize(
     ("name", "x", "message"),
     [

@@ -73,7 +73,7 @@ def test_computes_an_op_borrowed_from_tensorflow():
 
 
 def test_names_every_op_that_it_lacks():
-    with pytest.raises(vivace.UnsupportedError, match=r'2 ops .*"Sharpen" \(custom\), RANDOM_UNI'):
+    with pytest.raises(vivace.UnsupportedError, match=r'2 ops .*"Sharpen" \(custom\), LSH_PROJ'):
         load("unknown_ops")
 
 

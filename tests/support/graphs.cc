@@ -71,8 +71,8 @@ void ExpectClose(const TensorView& actual, const TensorView& expected, double to
 }
 
 Twins::Twins(const GraphBuilder& build)
-    : planned_engine_(ModuleOf(build), "", {}),
-      reference_engine_(ModuleOf(build), "", {.optimize = false}) {}
+    : planned_engine_(ModuleOf(build), "", {.seed = 0}),
+      reference_engine_(ModuleOf(build), "", {.optimize = false, .seed = 0}) {}
 
 std::vector<Tensor> Twins::Run(const std::vector<Tensor>& inputs) {
   const std::vector<TensorView> views(inputs.begin(), inputs.end());

@@ -97,7 +97,8 @@ Difference Draws::Compare(std::string name, const Draws& expected,
          fmt::format("in the distribution of element {}", i * stride_));
     AddDistances(elements_[i], expected.elements_[i], slack, distances, expected_distances);
   }
-  note(Gap(distances, expected_distances, 0.01 * std::sqrt(count)), "in how widely its draws spread");
+  note(Gap(distances, expected_distances, 0.01 * std::sqrt(count)),
+       "in how widely its draws spread");
   note(Gap(elements_.back(), expected.elements_.back(), 0), "in its size");
   return difference;
 }

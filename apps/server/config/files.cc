@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/blob.h"
-#include "server/config/text_proto.h"
+#include "formats/text_proto.h"
 
 namespace vivace::server {
 namespace {

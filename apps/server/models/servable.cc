@@ -99,7 +99,10 @@ Servable::Servable(std::string name, int64_t version, const std::string& version
       version_(version),
       metrics_(Metrics::Of(name_)),
       path_(FindModel(version_path, options.prefer_tflite_model)),
-      load_options_{.threads = ThreadsFor(options), .precision = options.precision, .seed = options.seed < 0 ? std::nullopt : std::optional<uint64_t>(options.seed)},
+      load_options_{
+          .threads = ThreadsFor(options),
+          .precision = options.precision,
+          .seed = options.seed < 0 ? std::nullopt : std::optional<uint64_t>(options.seed)},
       model_(Model::Load(path_, load_options_)),
       has_state_(Inspector(model_).has_state()),
       batching_(BatchingFor(version_path, options)) {

@@ -17,6 +17,17 @@ static class ModelTests
         Assert.Equal<long>([.. first.Inputs[0].Shape!], -1, 3);
     }
 
+    public static void ASeedRepeatsARandomModel()
+    {
+        static float Draw(ulong? seed)
+        {
+            using Model model = Model.Load("noisy.keras", new LoadOptions { Seed = seed });
+            return Sum(model, 0, 0, 0)[0];
+        }
+        Assert.Equal([Draw(5)], Draw(5));
+        Assert.Equal([new[] { Draw(5), Draw(null), Draw(null) }.Distinct().Count()], 3);
+    }
+
     public static void APrecisionLeavesASmallLayerExact()
     {
         using Model model = Model.Load("sum.keras", new LoadOptions { Precision = "int4" });

@@ -120,17 +120,23 @@ nb::tuple ProfileArrays(const Engine& engine, const nb::list& arrays, int signat
 void BindEngine(nb::module_& module) {
   using nb::literals::operator""_a;
   nb::class_<LoadOptions>(module, "LoadOptions")
-      .def("__init__", [](LoadOptions* self, const nb::bytes& weights,
-                          std::vector<std::string> outputs, int threads, bool optimize, bool mmap,
-                          const nb::dict& custom_layers, std::string precision, std::optional<uint64_t> seed, std::vector<std::string> inputs) {
-        new (self) LoadOptions{.weights = std::string(ViewOf(weights)),
-                               .outputs = std::move(outputs),
-                               .threads = threads,
-                               .optimize = optimize,
-                               .mmap = mmap,
-                               .custom_layers = ToCustomLayers(custom_layers),
-                               .precision = std::move(precision), .seed = seed, .inputs = std::move(inputs)};
-      }, "weights"_a, "outputs"_a, "threads"_a, "optimize"_a, "mmap"_a, "custom_layers"_a, "precision"_a, "seed"_a.none(), "inputs"_a);
+      .def(
+          "__init__",
+          [](LoadOptions* self, const nb::bytes& weights, std::vector<std::string> outputs,
+             int threads, bool optimize, bool mmap, const nb::dict& custom_layers,
+             std::string precision, std::optional<uint64_t> seed, std::vector<std::string> inputs) {
+            new (self) LoadOptions{.weights = std::string(ViewOf(weights)),
+                                   .outputs = std::move(outputs),
+                                   .threads = threads,
+                                   .optimize = optimize,
+                                   .mmap = mmap,
+                                   .custom_layers = ToCustomLayers(custom_layers),
+                                   .precision = std::move(precision),
+                                   .seed = seed,
+                                   .inputs = std::move(inputs)};
+          },
+          "weights"_a, "outputs"_a, "threads"_a, "optimize"_a, "mmap"_a, "custom_layers"_a,
+          "precision"_a, "seed"_a.none(), "inputs"_a);
   module.def("load_path", LoadPath);
   module.def("load_bytes", LoadBytes);
   module.def("load_keras", LoadKeras);
@@ -140,7 +146,11 @@ void BindEngine(nb::module_& module) {
       .def("labels", [](const Engine& engine) { return MapToTuple(engine.module().labels, ToStr); })
       .def("name", [](const Engine& engine) { return ToStr(engine.name()); })
       .def("threads", &Engine::threads)
-      .def("variables", [](const Engine& engine) { return MapToTuple(engine.module().variables, [](const Variable& variable) { return ToStr(variable.name); }); })
+      .def("variables",
+           [](const Engine& engine) {
+             return MapToTuple(engine.module().variables,
+                               [](const Variable& variable) { return ToStr(variable.name); });
+           })
       .def("is_random", [](const Engine& engine) { return engine.entry(0).is_random; })
       .def("summary", [](const Engine& engine) { return ToStr(Summarize(engine)); })
       .def("graph", PrintGraph)

@@ -20,9 +20,9 @@ std::string_view ViewOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.s
 
 // Empty if it is not a Keras model.
 nb::list ReadParts(const nb::bytes& given, bool is_path, const LoadOptions& options) {
-  const std::optional<Source> source =
-      is_path ? ReadKerasSource(std::string(ViewOf(given)), options)
-              : ReadKerasSourceFromBytes(ViewOf(given), options);
+  const std::optional<Source> source = is_path
+                                           ? ReadKerasSource(std::string(ViewOf(given)), options)
+                                           : ReadKerasSourceFromBytes(ViewOf(given), options);
   nb::list parts;
   for (size_t i = 0; source && i < source->parts.size(); ++i) {
     parts.append(nb::make_tuple(ToStr(source->parts[i].name), CopyToArray(source->parts[i].value)));

@@ -73,7 +73,8 @@ nb::object PredictAny(const Call& call, nb::handle x, int64_t batch_size, nb::ha
 } catch (const nb::python_error& error) {
   if (!error.matches(nb::module_::import_("vivace._sparse").attr("InPieces"))) throw;
   const auto or_none = [](nb::handle given) { return given.is_valid() ? given : nb::none(); };
-  return nb::handle(call.self).attr("_predict_in_pieces")(x, batch_size, or_none(timeout), or_none(cancel));
+  return nb::handle(call.self).attr("_predict_in_pieces")(x, batch_size, or_none(timeout),
+                                                          or_none(cancel));
 }
 
 nb::object Predict(const Call& call) {

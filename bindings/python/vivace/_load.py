@@ -80,7 +80,12 @@ def load(
     """
     settings = _settings(threads, custom_layers, optimize, seed)
     options = Options(
-        **settings, precision=precision, weights=weights, outputs=names(outputs), inputs=inputs, mmap=mmap
+        **settings,
+        precision=precision,
+        weights=weights,
+        outputs=names(outputs),
+        inputs=inputs,
+        mmap=mmap,
     )
     is_path = not isinstance(source, (bytes, bytearray, memoryview))
     data = os.fsencode(source) if is_path else bytes(source)  # type: ignore[arg-type]
@@ -89,7 +94,9 @@ def load(
         from vivace._trace.opening import open_file
 
         return Model(open_file(data, is_path, options, custom_objects or {}, example), settings)
-    return Model((_core.load_path if is_path else _core.load_bytes)(data, options.native()), settings)
+    return Model(
+        (_core.load_path if is_path else _core.load_bytes)(data, options.native()), settings
+    )
 
 
 def from_keras(

@@ -11,7 +11,7 @@ import numpy as np
 PIECE_ELEMENTS = 1 << 21
 
 
-class InPieces(Exception):  # noqa: N818
+class InPieces(Exception):
     """Raised for inputs that `predict` should take through `pieces`."""
 
 

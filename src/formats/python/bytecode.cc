@@ -34,7 +34,38 @@ class Decoder {
     return std::move(result_);
   }
 
+  // Before 3.6 an opcode has an argument of two bytes, or none.
+  std::optional<std::vector<Instruction>> RunOld() {
+    constexpr uint8_t kFirstWithArgument = 90;
+    for (std::string_view rest = code_.bytecode;
+         result_.empty() || result_.back().kind != kReturn;) {
+      const size_t size =
+          !rest.empty() && static_cast<uint8_t>(rest[0]) < kFirstWithArgument ? 1 : 3;
+      if (rest.size() < size) return std::nullopt;
+      const auto byte = [&](size_t i) { return uint32_t{static_cast<uint8_t>(rest[i])}; };
+      if (!TranslateOld(byte(0), size == 1 ? 0 : byte(1) | byte(2) << 8)) return std::nullopt;
+      rest.remove_prefix(size);
+    }
+    return std::move(result_);
+  }
+
  private:
+  bool TranslateOld(uint8_t number, uint32_t argument) {
+    const bool is_python2 = code_.layout == Code::kPython2;
+    if (number == 131) return Add(kCallWithPairs, argument);
+    if (is_python2 && (number == 21 || number == 58)) return Add(kClassicDivide);
+    if (is_python2 && number >= 30 && number <= 33) {  // x[:], x[a:], x[:b] and x[a:b].
+      if (number % 2 == 0) Add(kLoadInteger, 0);
+      if (number == 32) Add(kRotate, 2);
+      if (number < 32) Add(kLoadInteger, UINT32_MAX);
+      return Add(kSubscriptRange);
+    }
+    // Later versions use these numbers for other things.
+    if (number > 136 || number == 99 || number == 82 || number == 6) return false;
+    const Opcode* opcode = Find(number);
+    return opcode != nullptr && Translate(*opcode, argument);
+  }
+
   const Opcode* Find(uint8_t number) const {
     for (const Opcode& opcode : Opcodes()) {
       if (number != 0 && opcode.numbers[dialect_] == number) return &opcode;
@@ -114,7 +145,9 @@ class Decoder {
 
 std::vector<Instruction> Decode(const Code& code) {
   std::optional<std::vector<Instruction>> agreed;
+  if (code.layout <= Code::kFrom30) agreed = Decoder(code, k36To310).RunOld();
   for (const Dialect dialect : {k36To310, k311, k312, k313, k314}) {
+    if (code.layout == Code::kPython2) break;
     if ((dialect == k36To310) == (code.layout == Code::kFrom311)) continue;
     auto reading = Decoder(code, dialect).Run();
     if (!reading) continue;
@@ -126,7 +159,7 @@ std::vector<Instruction> Decode(const Code& code) {
   if (!agreed) {
     Fail<UnsupportedError>(
         "its code has a branch, a loop, an inner function or something else beyond plain "
-        "expressions and assignments, or is not from Python 3.6 to 3.14");
+        "expressions and assignments, or is not from Python 2.7 to 3.14");
   }
   return std::move(*agreed);
 }

@@ -42,6 +42,8 @@ struct Instruction {
     kCall,              // With this many arguments.
     kCallWithKeywords,  // The same, under a tuple that names the last few.
     kCallWithSequence,  // f(*arguments).
+    kCallWithPairs,     // Before 3.6. Bits 8 on count pairs of a name and a value, which come last.
+    kClassicDivide,     // Python 2's /, which rounds down between integers.
     kReturn,
   };
   // In Python's own orders.
@@ -78,7 +80,7 @@ struct Instruction {
 };
 
 // The bytecode up to its first return, which ends the result. Places and operators are in range.
-// Every version from 3.6 to 3.14 that has the code's layout is tried. Throws UnsupportedError if
+// Every version from 2.7 to 3.14 that has the code's layout is tried. Throws UnsupportedError if
 // none reads it as straight-line code, or if two do and disagree.
 std::vector<Instruction> Decode(const Code& code);
 

@@ -30,8 +30,8 @@ class Unmarshaller {
   Code ReadCode(int depth) {
     Code code = {.layout = layout_};
     code.positional_count = Count();
-    if (layout_ != Code::kFrom36) Count();  // Of those that are positional only.
-    code.keyword_only_count = Count();
+    if (layout_ >= Code::kFrom38) Count();  // Of those that are positional only.
+    if (layout_ != Code::kPython2) code.keyword_only_count = Count();
     reader_.Skip(layout_ == Code::kFrom311 ? 4 : 8);  // The sizes of the frame.
     const auto flags = reader_.Read<uint32_t>();
     code.has_star_args = (flags & 4) != 0;
@@ -72,13 +72,14 @@ class Unmarshaller {
   const Object& Read(int depth) {
     CheckNesting(depth, "its constants");
     const auto type = reader_.Read<uint8_t>();
-    if (type == 'r') {
+    if (type == (layout_ == Code::kPython2 ? 'R' : 'r')) {
       const size_t index = Count();
       if (index >= remembered_.size()) Fail<FormatError>("it refers to an object that it lacks");
       return *remembered_[index];
     }
     Object& object = heap_->emplace_back();
-    if (type & kRemembered) remembered_.push_back(&object);
+    if (layout_ == Code::kPython2 ? type == 't' : type & kRemembered)
+      remembered_.push_back(&object);
     return object = ReadContents(static_cast<char>(type & ~kRemembered), depth + 1);
   }
 
@@ -89,6 +90,7 @@ class Unmarshaller {
       case '.': return {Object::kEllipsis};
       case 'F': case 'T': return {Object::kBool, type == 'T' ? 1 : 0};
       case 'i': return {Object::kInt, reader_.Read<int32_t>()};
+      case 'I': return {Object::kInt, reader_.Read<int64_t>()};
       case 'l': return ReadLong();
       case 'g': return {Object::kFloat, 0, reader_.Read<double>()};
       case 's': return ReadText(Object::kBytes, Count());
@@ -143,7 +145,9 @@ class Unmarshaller {
   // References could make a small file cost much, so each use counts against a budget.
   const Object& Used(const Object& object, Object::Kind kind) {
     const size_t size = object.text.size() + object.items.size();
-    if (object.kind != kind || size > budget_)
+    const bool is_either = layout_ == Code::kPython2 && kind != Object::kTuple &&
+                           (object.kind == Object::kText || object.kind == Object::kBytes);
+    if ((object.kind != kind && !is_either) || size > budget_)
       Fail<FormatError>("it has a field of the wrong kind");
     budget_ -= size;
     return object;
@@ -160,7 +164,7 @@ class Unmarshaller {
 
 Code UnmarshalCode(std::string_view bytes) {
   std::vector<Code> readings;
-  for (const Code::Layout layout : {Code::kFrom36, Code::kFrom38, Code::kFrom311}) {
+  for (const Code::Layout layout : {Code::kPython2, Code::kFrom30, Code::kFrom38, Code::kFrom311}) {
     try {
       readings.push_back(Unmarshaller(bytes, layout).Run());
     } catch (const FormatError&) {
@@ -168,7 +172,7 @@ Code UnmarshalCode(std::string_view bytes) {
     }
   }
   if (readings.size() != 1) {
-    Fail<UnsupportedError>("its code is damaged, or was compiled by a Python older than 3.6");
+    Fail<UnsupportedError>("its code is damaged, or was compiled by a Python older than 2.7");
   }
   return std::move(readings[0]);
 }

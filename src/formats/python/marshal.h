@@ -13,9 +13,9 @@ namespace vivace::cpython {
 // What a function's code object says about it. Nothing records which Python wrote one, but the
 // order of its fields tells the era.
 struct Code {
-  enum Layout : uint8_t { kFrom36, kFrom38, kFrom311 };
+  enum Layout : uint8_t { kPython2, kFrom30, kFrom38, kFrom311 };
 
-  Layout layout = kFrom36;
+  Layout layout = kFrom30;
   std::string name;
   std::string bytecode;
   std::vector<const Object*> constants;
@@ -34,7 +34,7 @@ struct Code {
 };
 
 // Reads what marshal.dumps(function.__code__) gives. Throws UnsupportedError unless it is whole,
-// and in the layout of Python 3.6 or later.
+// and in the layout of Python 2.7 or later.
 Code UnmarshalCode(std::string_view bytes);
 
 }  // namespace vivace::cpython

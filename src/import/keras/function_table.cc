@@ -21,10 +21,10 @@ const std::map<std::string_view, const FunctionKind*>& Kinds() {
              ImageFunctions(),
              IndexingFunctions(),
              NetworkFunctions(),
-OrderingFunctions(),
-ProductFunctions(),
+             OrderingFunctions(),
+             ProductFunctions(),
              RandomFunctions(),
- ReductionFunctions(),
+             ReductionFunctions(),
              ShapingFunctions(),
          }) {
       for (const FunctionKind& kind : table) {
@@ -57,7 +57,7 @@ std::string Canonical(std::string name) {
       {"tf.raw_ops.", "raw."},
       {"tf.__operators__.", "operator."},
       {"tf.random_", "tf.random."},
-{"ops.numpy.", "ops."},
+      {"ops.numpy.", "ops."},
       {"ops.nn.", "ops."},
       {"ops.linalg.", "ops."}};
   for (const auto& [from, to] : kPrefixes) {

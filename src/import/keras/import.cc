@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "graph/builder.h"
 #include "import/keras/inputs.h"
+#include "import/keras/keras1/keras1.h"
 #include "import/keras/layers/traced.h"
 #include "import/keras/network.h"
 #include "import/keras/parts.h"
@@ -51,7 +52,8 @@ class Obstacles {
     Fail<UnsupportedError>(
         "{}If you have their Python code, this writes one file that every language opens:\n"
         "  vivace export MODEL -o model.vivace --python python --import layers.py\n"
-        "In Python, pass the classes as custom_objects=..., or without Keras write custom_layers=...",
+        "In Python, pass the classes as custom_objects=..., or without Keras write "
+        "custom_layers=...",
         message);
   }
 
@@ -80,7 +82,8 @@ std::vector<std::string> OutputNames(const Layer& model, const Object& outputs) 
   const Layer& last = model.children().empty() ? model : *model.children().back().layer;
   std::vector<std::string> names(count, last.name());
   if (IsTraced(model) && model.config().Find("output_names")) {
-    for (size_t i = 0; i < count; ++i) names[i] = model.config().At("output_names").At(i).AsString();
+    for (size_t i = 0; i < count; ++i)
+      names[i] = model.config().At("output_names").At(i).AsString();
   } else if (outputs.kind() == Object::kDict && outputs.keys().size() == count) {
     names = outputs.keys();
     std::sort(names.begin(), names.end());
@@ -176,8 +179,9 @@ void Import(Module& module, const CustomLayers& custom_layers) {
   const Source& source = module.source;
   Context context{module, custom_layers, Version::Parse(source.Text(parts::kVersion))};
   context.version.theano = source.Text(parts::kBackend) == "theano";
-  const std::shared_ptr<Layer> model =
-      Layer::Make(context, Json::Parse(source.Text(parts::kConfig)));
+  const Json config = Json::Parse(source.Text(parts::kConfig));
+  const std::shared_ptr<Layer> model = Layer::Make(
+      context, context.version.AtLeast(2, 2) ? config : Upgraded(config, context.version));
   Obstacles obstacles;
   obstacles.Find(*model);
   obstacles.ThrowIfAny();
@@ -204,7 +208,9 @@ void FetchKerasLayers(Source& source, std::span<const std::string> names) {
 Module ImportKeras(Source source, const CustomLayers& custom_layers) {
   Module module{.source = std::move(source), .default_batch_size = 32};
   module.format = module.source.Text(keras::parts::kContainer);
-  module.writer = fmt::format("Keras {}", module.source.Text(keras::parts::kVersion));
+  if (module.format.starts_with("Keras")) {
+    module.writer = fmt::format("Keras {}", module.source.Text(keras::parts::kVersion));
+  }
   try {
     keras::Import(module, custom_layers);
   } catch (const InputError& error) {

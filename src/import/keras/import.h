@@ -21,6 +21,10 @@ Source ReadKeras(std::string_view architecture, const std::vector<Blob>& weights
 Source ReadKeras(std::string_view architecture, std::string_view version,
                  std::span<const Source::Part> weights);
 
+// The same for weights in any order, each of which has its layer's name in its own.
+Source ReadKerasByName(std::string_view container, std::string_view architecture,
+                       std::string_view version, std::span<const Source::Part> weights);
+
 // The files that are listed in a .weights.json, which save_weights writes with max_shard_size.
 std::vector<Blob> OpenKerasShards(const Blob& index, const Folder& around);
 

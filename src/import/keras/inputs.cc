@@ -93,7 +93,8 @@ std::vector<TensorSpec> SpecsOfTraced(const Layer& model) {
 std::vector<TensorSpec> SpecsOf(const Layer& model) {
   if (IsTraced(model)) return SpecsOfTraced(model);
   if (TakesTable(model)) {
-    return model.class_name() == "FeatureSpace" ? InputsOfFeatureSpace(model) : InputsOfDenseFeatures(model);
+    return model.class_name() == "FeatureSpace" ? InputsOfFeatureSpace(model)
+                                                : InputsOfDenseFeatures(model);
   }
   if (model.config().Find("input_layers") && model.is_model()) return SpecsOfFunctional(model);
   if (model.is_model()) return SpecsOfSequential(model);

@@ -1,11 +1,13 @@
 #include "import/keras/layer.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/fail.h"
 #include "base/limits.h"
 #include "graph/builder.h"
 #include "import/keras/activation.h"
+#include "import/keras/keras1/keras1.h"
 #include "import/keras/layer_table.h"
 #include "import/keras/lora.h"
 #include "import/keras/parts.h"
@@ -144,17 +146,19 @@ void Layer::RecognizeBy(std::string_view key) {
 }
 
 Value Layer::OptionalWeight(std::string_view name, const std::optional<Dims>& expected) const {
-  for (const std::shared_ptr<Slot>& slot : slots_) {
-    if (slot->name != name) continue;
-    const Tensor& stored = Stored(*slot);
-    if (expected && !Unify(*expected, ToDims(stored.shape()))) {
-      Fail<FormatError>("its {} has shape {} in the file, but the architecture needs {}", name,
-                        stored.shape(), *expected);
-    }
-    const Value weight = vivace::Weight(slot->part, stored);
-    return IsFloat(stored.dtype()) ? WithLora(*this, name, Cast(weight, dtype())) : weight;
+  const auto stored = [&](std::string_view key) {
+    const auto slot = std::ranges::find(slots_, key, &Slot::name);
+    if (slot == slots_.end()) return Value();
+    const Value weight = vivace::Weight((*slot)->part, Stored(**slot));
+    return IsFloat(weight.dtype()) ? Cast(weight, dtype()) : weight;
+  };
+  Value weight = version().AtLeast(2) ? Value() : Keras1Weight(*this, name, stored);
+  if (!weight) weight = stored(name);
+  if (weight && expected && !Unify(*expected, weight.dims())) {
+    Fail<FormatError>("its {} has shape {} in the file, but the architecture needs {}", name,
+                      weight.dims(), *expected);
   }
-  return {};
+  return weight && IsFloat(weight.dtype()) ? WithLora(*this, name, weight) : weight;
 }
 
 Value Layer::Weight(std::string_view name, const std::optional<Dims>& expected) const {

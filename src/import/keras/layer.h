@@ -28,7 +28,7 @@ struct Context {
   DType default_float = DType::kFloat32;  // For layers that name no dtype.
   std::vector<std::shared_ptr<Layer>> layers;
   int64_t calls = 0;
-  bool training = false;  // Within a call that the model makes with training=True.
+  bool training = false;               // Within a call that the model makes with training=True.
   std::shared_ptr<TracedGraph> graph;  // Of a traced model.
 };
 

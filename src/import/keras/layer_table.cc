@@ -12,28 +12,14 @@ const std::map<std::string_view, const LayerKind*>& BuiltInKinds() {
   static const auto kKinds = [] {
     std::map<std::string_view, const LayerKind*> kinds;
     for (const LayerTable table : {
-             ActivationLayers(),
-             AttentionLayers(),
-             CategoryLayers(),
-             AudioLayers(),
-             ConvolutionLayers(),
-             CoreLayers(),
-             FeatureColumnLayers(),
-FeatureSpaceLayers(),
-ImageLayers(),
-             LocallyConnectedLayers(),
-             LambdaLayers(),
-             LookupLayers(),
-             MergingLayers(),
-             ModelLayers(),
-             NoiseLayers(),
- NormalizationLayers(),
-             OpLayers(),
-             PoolingLayers(),
-             RecurrentLayers(),
-             ReshapingLayers(),
-             TracedLayers(),
-WrapperLayers(),
+             ActivationLayers(),    AttentionLayers(),        CategoryLayers(),
+             AudioLayers(),         ConvolutionLayers(),      CoreLayers(),
+             FeatureColumnLayers(), FeatureSpaceLayers(),     ImageLayers(),
+             Keras1Layers(),        LocallyConnectedLayers(), LambdaLayers(),
+             LookupLayers(),        MergingLayers(),          ModelLayers(),
+             NoiseLayers(),         NormalizationLayers(),    OpLayers(),
+             PoolingLayers(),       RecurrentLayers(),        ReshapingLayers(),
+             TracedLayers(),        WrapperLayers(),
          }) {
       for (const LayerKind& kind : table) kinds[kind.class_name] = &kind;
     }
@@ -63,7 +49,7 @@ const LayerKind* KindOf(const Layer& layer) {
 std::vector<std::string_view> LayerNames() {
   std::vector<std::string_view> names;
   for (const auto& kind : BuiltInKinds()) names.push_back(kind.first);
-  std::erase(names, TracedLayers()[0].class_name);
+  std::erase_if(names, [](auto name) { return name == "Traced" || name.ends_with("OfKeras1"); });
   return names;
 }
 

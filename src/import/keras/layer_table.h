@@ -51,6 +51,7 @@ LayerTable CoreLayers();
 LayerTable FeatureColumnLayers();
 LayerTable FeatureSpaceLayers();
 LayerTable ImageLayers();
+LayerTable Keras1Layers();
 LayerTable LocallyConnectedLayers();
 LayerTable LambdaLayers();
 LayerTable LookupLayers();

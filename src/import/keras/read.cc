@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "formats/hdf5/object.h"
 #include "import/keras/import.h"
+#include "import/keras/keras1/keras1.h"
 #include "import/keras/parts.h"
 
 namespace vivace {
@@ -48,16 +49,36 @@ Source NewSource(std::string_view container, std::string_view config, std::strin
   return source;
 }
 
+// Keras 1 does not name its back end, but TensorFlow's variables have names that end in ":0".
+std::string BackendOf(const hdf5::Object& labelled, const hdf5::Object& weights,
+                      std::string_view version) {
+  if (!version.starts_with("1.")) return Text(labelled, "backend");
+  for (const std::string& layer : Names(weights, "layer_names")) {
+    for (const std::string& name : Names(weights.Open(layer), "weight_names")) {
+      if (name.ends_with(":0")) return "tensorflow";
+    }
+  }
+  return "theano";
+}
+
 void AddByLayer(const hdf5::Object& weights, Source& source) {
   source.AddText(std::string(parts::kLayout), parts::kByLayer);
   for (const std::string& layer : Names(weights, "layer_names")) {
     const hdf5::Object group = weights.Open(layer);
     for (const std::string& name : Names(group, "weight_names")) {
       const bool is_generator = name.find("StateVar") != std::string::npos;
-      source.Add(fmt::format("{}{}{}{}", is_generator ? parts::kGenerator : parts::kWeight, layer, parts::kLayerEnd, name),
+      source.Add(fmt::format("{}{}{}{}", is_generator ? parts::kGenerator : parts::kWeight, layer,
+                             parts::kLayerEnd, name),
                  group.Open(name).Read());
     }
   }
+}
+
+Source WithWeights(Source source, std::string_view layout, std::span<const Source::Part> weights) {
+  source.AddText(std::string(parts::kLayout), layout);
+  for (const Source::Part& weight : weights)
+    source.Add(std::string(parts::kWeight) + weight.name, weight.value);
+  return source;
 }
 
 // Keras 2 on Windows joins paths with backslashes, and before 2.14 has another name for "layers".
@@ -127,6 +148,7 @@ std::vector<Blob> WeightFiles(const Folder& archive) {
 std::string VersionOf(const Json& architecture, const hdf5::Object& weights) {
   if (architecture["keras_version"].is_string()) return architecture["keras_version"].AsString();
   const std::string version = Text(weights, "keras_version");
+  if (version.empty() && keras::LooksLikeKeras1(architecture.Dump())) return "1.0.0";
   constexpr const char* kAssumed = "3.15";
   return architecture.Find("module") && !version.starts_with('3') ? kAssumed : version;
 }
@@ -143,8 +165,8 @@ Source ReadKeras(const Blob& h5) {
   }
   const hdf5::Object weights = root.Open("model_weights");
   const hdf5::Object& labelled = root.Attribute("keras_version") ? root : weights;
-  Source source =
-      NewSource("Keras HDF5", config, Text(labelled, "keras_version"), Text(labelled, "backend"));
+  const std::string version = Text(labelled, "keras_version");
+  Source source = NewSource("Keras HDF5", config, version, BackendOf(labelled, weights, version));
   AddByLayer(weights, source);
   return source;
 }
@@ -182,8 +204,10 @@ Source ReadKeras(std::string_view architecture, const std::vector<Blob>& weights
   const Json config = Json::Parse(architecture);
   const hdf5::Object root = hdf5::Object::Root(weights.at(0));
   const hdf5::Object group = root.Find("model_weights").value_or(root);
-  Source source = NewSource("Keras JSON and weights", architecture, VersionOf(config, group),
-                            Text(group, "backend"));
+  if (group.Attribute("nb_layers")) Fail<UnsupportedError>("its weights were saved by Keras 0");
+  const std::string version = VersionOf(config, group);
+  Source source =
+      NewSource("Keras JSON and weights", architecture, version, BackendOf(group, group, version));
   if (group.Attribute("layer_names") || group.Attribute("layer_names0")) {
     AddByLayer(group, source);
   } else {
@@ -194,11 +218,12 @@ Source ReadKeras(std::string_view architecture, const std::vector<Blob>& weights
 
 Source ReadKeras(std::string_view architecture, std::string_view version,
                  std::span<const Source::Part> weights) {
-  Source source = NewSource("Keras model", architecture, version);
-  source.AddText(std::string(parts::kLayout), parts::kFlat);
-  for (const Source::Part& weight : weights)
-    source.Add(std::string(parts::kWeight) + weight.name, weight.value);
-  return source;
+  return WithWeights(NewSource("Keras model", architecture, version), parts::kFlat, weights);
+}
+
+Source ReadKerasByName(std::string_view container, std::string_view architecture,
+                       std::string_view version, std::span<const Source::Part> weights) {
+  return WithWeights(NewSource(container, architecture, version), parts::kByName, weights);
 }
 
 }  // namespace vivace

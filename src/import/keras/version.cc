@@ -13,8 +13,11 @@ Version Version::Parse(std::string_view text) {
   if (dot == end || *dot != '.' || std::from_chars(dot + 1, end, version.minor).ec != std::errc()) {
     Fail<FormatError>("{} is not a version of Keras", Quote(text));
   }
-  if (version.major != 2 && version.major != 3) {
-    Fail<UnsupportedError>("it was written by Keras {}, and only Keras 2 and 3 are read", text);
+  if (const size_t second = text.find('.', dot - text.data() + 1); second != text.npos) {
+    std::from_chars(text.data() + second + 1, end, version.patch);
+  }
+  if (version.major < 1 || version.major > 3) {
+    Fail<UnsupportedError>("it was written by Keras {}, and only Keras 1 to 3 are read", text);
   }
   version.standalone = !version.AtLeast(2, 4) && !text.ends_with("-tf");
   version.drops_sequence_masks = text == "3.16.0";

@@ -6,7 +6,7 @@ namespace vivace::keras {
 
 // The Keras that wrote a file. Where generations differ, a model computes what its writer did.
 struct Version {
-  // From text such as "3.9.2" or "2.2.4-tf". Throws FormatError, and UnsupportedError for Keras 1.
+  // From text such as "3.9.2" or "2.2.4-tf". Throws FormatError, and UnsupportedError for Keras 0.
   static Version Parse(std::string_view text);
 
   bool AtLeast(int generation, int release = 0) const {
@@ -18,6 +18,7 @@ struct Version {
 
   int major = 0;
   int minor = 0;
+  int patch = 0;
   // The Keras of up to 2.3 that was not part of TensorFlow, and could run on Theano.
   bool standalone = false;
   bool theano = false;

@@ -141,6 +141,41 @@ void MatchGroups(Layer& model, const std::vector<Group>& groups) {
   }
 }
 
+void FindLeaves(Layer& layer, std::multimap<std::string, Layer*, std::less<>>& leaves) {
+  if (!layer.is_model()) return static_cast<void>(leaves.emplace(layer.name(), &layer));
+  for (const Layer::Child& child : layer.children()) FindLeaves(*child.layer, leaves);
+}
+
+void MatchNames(Layer& model, const std::vector<Stored>& weights) {
+  std::multimap<std::string, Layer*, std::less<>> leaves;
+  FindLeaves(model, leaves);
+  std::map<std::string_view, std::vector<Stored>> groups;
+  for (const Stored& weight : weights) {
+    std::string_view rest = weight.name;
+    const auto first = [&] { return rest.substr(0, rest.find('/')); };
+    // The name of a layer may itself hold slashes.
+    const auto owner = [&] {
+      for (size_t end = rest.rfind('/'); end != 0 && end != rest.npos;
+           end = rest.rfind('/', end - 1)) {
+        if (leaves.contains(rest.substr(0, end))) return rest.substr(0, end);
+      }
+      return std::string_view();
+    };
+    for (int depth = 0; owner().empty(); rest.remove_prefix(first().size() + 1)) {
+      if (first() == rest || ++depth > 64)
+        Fail<FormatError>("no layer takes the weight {}", Quote(weight.name));
+    }
+    groups[owner()].push_back(weight);
+  }
+  for (const auto& [name, layer] : leaves) {
+    if (const Layer* first = leaves.lower_bound(name)->second; first != layer) {
+      layer->ShareWeightsOf(*first);
+    } else {
+      Assign(*layer, Lister().TrainableFirst(*layer), groups[name]);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Layer::Slot*> SlotsInOrder(const Layer& layer) { return Lister().InOrder(layer); }
@@ -167,6 +202,8 @@ void MatchWeights(Layer& model) {
   const std::string_view layout = source.Text(parts::kLayout);
   if (layout == parts::kByPath) {
     MatchByPath(model, weights);
+  } else if (layout == parts::kByName) {
+    MatchNames(model, weights);
   } else if (layout == parts::kByLayer && model.is_model()) {
     MatchGroups(model, GroupByLayer(weights));
   } else {

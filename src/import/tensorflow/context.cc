@@ -34,8 +34,8 @@ Value Context::Read(Resource& resource) {
     return RandomBits(FreshStream(), shape, initial.dtype());
   }
   if (variable.state < 0 && variable.weight >= 0) {
-return Cast(Weight(variable.weight, *variable.value), variable.dtype);
-}
+    return Cast(Weight(variable.weight, *variable.value), variable.dtype);
+  }
   if (variable.state < 0) return Literal(InitialValue(resource));
   return ReadVariable(variable.state, variables_[variable.state]);
 }

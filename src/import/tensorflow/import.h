@@ -7,6 +7,7 @@
 #include "base/blob.h"
 #include "formats/folder.h"
 #include "graph/module.h"
+#include "vivace/load_options.h"
 
 namespace vivace {
 
@@ -18,10 +19,25 @@ inline constexpr std::string_view kSavedModelFile = "saved_model.pb";
 // Whether a file starts as the protocol buffer of that kind does.
 bool IsSavedModel(const Blob& file);
 bool IsGraphDef(const Blob& file);
+bool IsMetaGraph(const Blob& file);
 
 // Without its folder, a SavedModel can have no variables or assets. See LoadOptions::any_shapes.
 Module ImportSavedModel(const Blob& file, const std::optional<Folder>& folder, bool any_shapes);
-Module ImportGraphDef(const Blob& file, const std::vector<std::string>& outputs);
+// A tensor of a graph, and what users call it.
+struct NamedTensor {
+  std::string name;
+  std::string tensor;
+};
+// With no inputs or no outputs, FrozenSignatures chooses them.
+Source ReadGraphDef(const Blob& file, const LoadOptions& options);
+Source ReadGraphDef(std::string_view container, std::string_view graph_def,
+                    const std::vector<NamedTensor>& inputs,
+                    const std::vector<NamedTensor>& outputs);
+// A .meta file, and the checkpoint that `prefix` names in `folder`.
+Module ImportCheckpoint(const Blob& meta, const Folder& folder, const std::string& prefix,
+                        const LoadOptions& options);
+// The binary form of a graph or a SavedModel that is written as text. Nothing if it is not one.
+std::optional<Blob> EncodeTextGraph(const Blob& file);
 // From the source of a module that one of those made.
 Module ImportTensorFlow(Source source, bool any_shapes);
 

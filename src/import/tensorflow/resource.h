@@ -19,10 +19,10 @@ struct VariableResource {
   bool fixed_shape = false;
   std::optional<Stored> stored;
   std::optional<Tensor> value;
-  int weight = -1;  // Its part of the Source, if set_weights may replace it.
+  int weight = -1;                // Its part of the Source, if set_weights may replace it.
   DType dtype = DType::kFloat32;  // Of such a weight, as the graph reads it.
   bool is_seed = false;  // The state of a Keras SeedGenerator, for which each read is a new draw.
-  int state = -1;  // Its place among the model's variables, if a signature writes it.
+  int state = -1;        // Its place among the model's variables, if a signature writes it.
 };
 
 struct TableResource {

@@ -110,8 +110,10 @@ void Scope::Run(int node) {
   }
   const Call call(def, std::move(inputs), context_);
   Outputs outputs = def.op == "Const" ? RunConstant(call) : Convert(call);
+  const bool writes = def.op.starts_with("Assign") && call.count() > 0 &&
+                      std::holds_alternative<Resource*>(call.item(0));
   // Each Merge has its own copy of the branches before it, which must not repeat a write or a draw.
-  if (outer_ != nullptr && (def.op.starts_with("Assign") || def.op.starts_with("Random")) &&
+  if (outer_ != nullptr && (writes || def.op.starts_with("Random")) &&
       !outer_->writes_in_branches_.insert(node).second) {
     outputs = {.refusal =
                    call.Refuse(Refusal::kUnsupported, "it is in a branch with several results")};

@@ -28,10 +28,12 @@ struct SignatureDef {
 std::vector<SignatureDef> SavedSignatures(Proto meta_graph, const Body& graph,
                                           const Library& library);
 
-// The signature of a frozen graph: from the placeholders that `outputs` need. By default those are
-// the nodes that nothing consumes. If some placeholders have defaults, a second signature,
-// "all_inputs", takes those too.
-std::vector<SignatureDef> FrozenSignatures(const Body& graph, std::vector<std::string> outputs);
+// The signature of a frozen graph: from `inputs`, and then the placeholders, queues and iterators
+// that `outputs` still need. By default those are the nodes that nothing consumes. If some
+// placeholders have defaults, a second signature, "all_inputs", takes those too.
+std::vector<SignatureDef> FrozenSignatures(const Body& graph,
+                                           const std::vector<std::string>& inputs,
+                                           std::vector<std::string> outputs);
 
 // The shape that a placeholder declares.
 std::optional<Shape> PlaceholderShape(const Body& graph, int place);

@@ -7,8 +7,8 @@ std::string TensorPart(std::string_view key) { return "variables/" + std::string
 
 }  // namespace
 
-Store::Store(Source& source, std::optional<Folder> folder)
-    : source_(source), folder_(std::move(folder)) {
+Store::Store(Source& source, std::optional<Folder> folder, std::string checkpoint)
+    : source_(source), folder_(std::move(folder)), prefix_(std::move(checkpoint)) {
   for (size_t i = 0; i < source.parts.size(); ++i) {
     places_[source.parts[i].name] = static_cast<int>(i);
   }
@@ -44,7 +44,7 @@ Tensor Store::Part(const std::string& name, FunctionRef<Tensor()> read) {
 }
 
 const Checkpoint& Store::checkpoint() {
-  if (!checkpoint_) checkpoint_.emplace(folder_.value(), "variables/variables");
+  if (!checkpoint_) checkpoint_.emplace(folder_.value(), prefix_);
   return *checkpoint_;
 }
 

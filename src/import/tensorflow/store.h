@@ -15,7 +15,7 @@ namespace vivace::tensorflow {
 // so comes to hold just what the signatures reach, and can stand in for the folder next time.
 class Store {
  public:
-  Store(Source& source, std::optional<Folder> folder);
+  Store(Source& source, std::optional<Folder> folder, std::string checkpoint = "");
 
   bool HasTensor(std::string_view key);
   // These throw FormatError.
@@ -29,6 +29,7 @@ class Store {
   Source& source_;
   std::unordered_map<std::string, int> places_;
   std::optional<Folder> folder_;
+  std::string prefix_;
   std::optional<Checkpoint> checkpoint_;
 };
 

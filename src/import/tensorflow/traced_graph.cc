@@ -81,7 +81,8 @@ Values TracedGraph::Run(const Values& inputs) {
     scope.Feed(graph.Find(capture.At("node").AsString()), parts_->Captured(capture));
   }
   std::vector<Edge> fetches;
-  for (const Json& name : step.At("fetches").AsArray()) fetches.push_back(graph.Find(name.AsString()));
+  for (const Json& name : step.At("fetches").AsArray())
+    fetches.push_back(graph.Find(name.AsString()));
 
   context.refused_effects() = {};
   const Items items = scope.Fetch(fetches);
@@ -93,7 +94,8 @@ Values TracedGraph::Run(const Values& inputs) {
     if (value == nullptr && !refusal) Fail<UnsupportedError>("it gives a variable or a table");
     if (value != nullptr) values.push_back(*value);
   }
-  if (refusal) Fail<UnsupportedError>("it uses ops that vivace does not compute: {}", refusal.List());
+  if (refusal)
+    Fail<UnsupportedError>("it uses ops that vivace does not compute: {}", refusal.List());
   return values;
 }
 

@@ -20,9 +20,9 @@ Converters Join(std::initializer_list<OpTable> tables) {
 }
 
 const Converters& ConvertersOf(bool custom) {
-  static const Converters kBuiltin =
-      Join({ActivationOps(), ArithmeticOps(), ControlOps(), ConvolutionOps(), IndexingOps(),
-            LayoutOps(), RandomOps(), RecurrentOps(), ReductionOps(), SlicingOps(), StableHloOps()});
+  static const Converters kBuiltin = Join(
+      {ActivationOps(), ArithmeticOps(), ControlOps(), ConvolutionOps(), IndexingOps(), LayoutOps(),
+       RandomOps(), RecurrentOps(), ReductionOps(), SlicingOps(), StableHloOps()});
   static const Converters kCustom = Join({CustomOps()});
   return custom ? kCustom : kBuiltin;
 }

@@ -61,7 +61,8 @@ struct CategoricalOp {
   template <typename T>
   static void Accumulate(std::span<const T> logits, double* totals) {
     double largest = std::numeric_limits<T>::lowest();
-    for (const double logit : logits) largest = std::isfinite(logit) ? std::max(largest, logit) : largest;
+    for (const double logit : logits)
+      largest = std::isfinite(logit) ? std::max(largest, logit) : largest;
     double total = 0;
     for (const double logit : logits) {
       if (std::isfinite(logit)) total += std::exp(logit - largest);

@@ -15,7 +15,8 @@ void FillInGroups(std::span<T> out, F next) {
   constexpr size_t kSize = Group<T>().size();
   const size_t whole = out.size() / kSize;
   for (size_t i = 0; i < whole; ++i) std::ranges::copy(next(i), out.begin() + i * kSize);
-  if (const size_t rest = out.size() % kSize) std::copy_n(next(whole).begin(), rest, out.end() - rest);
+  if (const size_t rest = out.size() % kSize)
+    std::copy_n(next(whole).begin(), rest, out.end() - rest);
 }
 
 template <typename T>
@@ -93,7 +94,8 @@ Value Uniform(const RandomStream& stream, Value shape, DType dtype) {
     return Floats(FloatsOp::kUniform, stream, shape, dtype);
   }
   const double steps = dtype == DType::kFloat16 ? 1024 : 128;
-  const Value bits = And(RandomBits(stream, shape, DType::kInt32), Scalar(steps - 1, DType::kInt32));
+  const Value bits =
+      And(RandomBits(stream, shape, DType::kInt32), Scalar(steps - 1, DType::kInt32));
   return Cast(Cast(bits, DType::kFloat32) / steps, dtype);
 }
 

@@ -175,8 +175,9 @@ Value Poisson(const RandomStream& stream, Value shape, Value rate, DType dtype) 
 
 Value Binomial(const RandomStream& stream, Value shape, Value count, Value chance, DType dtype) {
   const Value common = ShapeOf(count * chance);
-  return Draw(count.dtype() == DType::kFloat64 ? RejectionOp::kBinomial : RejectionOp::kNarrowBinomial,
-              stream, shape, {BroadcastTo(count, common), BroadcastTo(chance, common)}, dtype);
+  return Draw(
+      count.dtype() == DType::kFloat64 ? RejectionOp::kBinomial : RejectionOp::kNarrowBinomial,
+      stream, shape, {BroadcastTo(count, common), BroadcastTo(chance, common)}, dtype);
 }
 
 }  // namespace vivace

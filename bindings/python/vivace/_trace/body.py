@@ -48,7 +48,9 @@ def write_body(inputs: Step, steps: list[Step], result: Any) -> dict[str, Any]:
             if not any(entry is head["layer"] for entry in layers):
                 layers.append(head["layer"])
             head["layer"] = [id(entry) for entry in layers].index(id(head["layer"]))
-        written.append(head | {"args": to_json(list(step.args), leaf), "kwargs": to_json(step.kwargs, leaf)})
+        written.append(
+            head | {"args": to_json(list(step.args), leaf), "kwargs": to_json(step.kwargs, leaf)}
+        )
         firsts[step] = count
         count += step.outputs
     return {"layers": layers, "steps": written, "result": to_json(result, leaf)}

@@ -88,7 +88,7 @@ def _fault(ours: Callable[[], list[Any]], theirs: Callable[[], list[Any]], toler
 def _distribution_fault(
     ours: Callable[[], list[Any]], theirs: Callable[[], list[Any]], tolerance: float
 ) -> str:
-    """By Kolmogorov and Smirnov's test of each element, and of each draw's distance from the mean."""
+    """By the Kolmogorov-Smirnov test of each element, and of each draw's distance from the mean."""
     draws = [side() for side in (ours, theirs) for _ in range(DRAWS)]
     for i, outputs in enumerate(zip(*draws, strict=True)):
         shapes = [{y.shape for y in side} for side in (outputs[:DRAWS], outputs[DRAWS:])]
@@ -98,7 +98,9 @@ def _distribution_fault(
             continue
         both = np.stack(outputs).reshape(2 * DRAWS, -1)
         slack = _slack(both, tolerance)
-        both = np.nan_to_num(both[:, :: both.shape[1] // MOST_ELEMENTS | 1].astype(float), False, 0, 1e30, -1e30)
+        both = np.nan_to_num(
+            both[:, :: both.shape[1] // MOST_ELEMENTS | 1].astype(float), False, 0, 1e30, -1e30
+        )
         distances = np.abs(both - both.mean(0))
         usual = distances.mean(0)
         spread = (distances / np.where(usual > 100 * slack, usual, np.inf)).mean(1, keepdims=True)

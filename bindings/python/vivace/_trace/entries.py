@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 
 # Keras runs these, and what they call is recorded.
 OPENED = ("Functional", "Model", "Sequential", "Pipeline", "Lambda", "InputLayer")
-RECURRENT_OPTIONS = ("return_sequences", "return_state", "go_backwards", "stateful", "zero_output_for_mask")
+RECURRENT_OPTIONS = (
+    "return_sequences",
+    "return_state",
+    "go_backwards",
+    "stateful",
+    "zero_output_for_mask",
+)
 
 
 class Entries:
@@ -37,7 +43,8 @@ class Entries:
         """Return whether it is a loop that the engine has, around code that it may not."""
         kinds = self._keras.layers
         return any(
-            isinstance(layer, kind) and inspect.unwrap(type(layer).call).__module__.startswith("keras.")
+            isinstance(layer, kind)
+            and inspect.unwrap(type(layer).call).__module__.startswith("keras.")
             for kind in (kinds.RNN, kinds.Bidirectional, kinds.TimeDistributed)
         )
 
@@ -53,7 +60,9 @@ class Entries:
             return entry_of(layer)
         if self.is_built_in(layer):
             with self._recorder.for_real():
-                config = {k: v for k, v in layer.get_config().items() if not k.endswith(FOR_TRAINING)}
+                config = {
+                    k: v for k, v in layer.get_config().items() if not k.endswith(FOR_TRAINING)
+                }
                 config = json.loads(json.dumps(self._keras.saving.serialize_keras_object(config)))
                 complete_config(layer, config)
             places = [self._places[id(weight)] for weight in layer.weights]
@@ -67,7 +76,9 @@ class Entries:
         with self._recorder.for_real():
             step = tuple(value[:, 0] for value in x)
         if isinstance(layer, kinds.TimeDistributed):
-            body, _ = self._recorder.body([step], lambda inputs: layer.layer(inputs[0], training=training))
+            body, _ = self._recorder.body(
+                [step], lambda inputs: layer.layer(inputs[0], training=training)
+            )
             config["layer"] = {"class_name": "Traced", "config": {"name": layer.layer.name, **body}}
             return {"class_name": "TimeDistributed", "config": config}
         config |= {option: getattr(layer, option) for option in RECURRENT_OPTIONS}
@@ -83,5 +94,10 @@ class Entries:
 
         body, results = self._recorder.body([step, *zip(*map(leaves, states))], call)
         sizes = [y.static_shape[1:] for y in results]
-        config = {"name": layer.cell.name, "output_size": sizes[0], "state_sizes": sizes[1:], **body}
+        config = {
+            "name": layer.cell.name,
+            "output_size": sizes[0],
+            "state_sizes": sizes[1:],
+            **body,
+        }
         return {"class_name": "Traced", "config": config}

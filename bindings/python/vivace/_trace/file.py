@@ -6,6 +6,7 @@ import importlib
 import json
 import sys
 import tempfile
+import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,15 +19,19 @@ from vivace._trace.vetting import Vetting
 
 
 def text_of(parts: Parts, name: str) -> str:
-    return next(x.tobytes().decode() for key, x in parts if key == name)
+    return next(bytes(x).decode() for key, x in parts if key == name)
 
 
 def imported_kerases() -> list[Any]:
-    return [sys.modules[name] for name in ("keras", "tf_keras") if hasattr(sys.modules.get(name), "utils")]
+    return [
+        sys.modules[name]
+        for name in ("keras", "tf_keras")
+        if hasattr(sys.modules.get(name), "utils")
+    ]
 
 
 def choose_keras(version: str, objects: list[Any]) -> Any:
-    """Return the Keras that the user's classes are written for, or else that is nearest the file's."""
+    """Return the Keras that the user's classes are written for, or else that of the file."""
     for thing in objects:
         if keras := keras_of(thing if isinstance(thing, type) else type(thing)):
             return keras
@@ -37,13 +42,21 @@ def choose_keras(version: str, objects: list[Any]) -> Any:
 
 def build(parts: Parts, config: Any, keras: Any, given: Mapping[str, Any]) -> Any:
     version = text_of(parts, "version")
+    if version.startswith("1.") or text_of(parts, "layout") == "names":
+        raise UnsupportedError(
+            "no Keras builds files of Keras 1 or TensorFlow.js. Pass custom_layers=..."
+        )
     vetting = Vetting(keras, version, given)
     vetted = json.dumps(vetting.vet(config))
     with tempfile.TemporaryDirectory() as folder:
         write = _write_archive if text_of(parts, "layout") == "paths" else _write_h5
         path = write(Path(folder), vetted, parts)
         try:
-            with keras.utils.custom_object_scope(vetting.objects):
+            # A class that compiles itself would warn that its optimizer's state was left out.
+            with (
+                keras.utils.custom_object_scope(vetting.objects),
+                warnings.catch_warnings(record=True),
+            ):
                 return keras.models.load_model(str(path), vetting.objects, compile=False)
         except Error:
             raise

@@ -30,8 +30,10 @@ def _trace(samples: Samples, autograph: bool) -> Parts:
     def call(*inputs: Any) -> list[Any]:
         results.append(subject.call(inputs))
         return [
-            tf.sparse.to_dense(y) if isinstance(y, tf.SparseTensor)
-            else y.with_row_splits_dtype("int64") if isinstance(y, tf.RaggedTensor)
+            tf.sparse.to_dense(y)
+            if isinstance(y, tf.SparseTensor)
+            else y.with_row_splits_dtype("int64")
+            if isinstance(y, tf.RaggedTensor)
             else tf.convert_to_tensor(y)
             for y in leaves(results[-1])
         ]
@@ -50,7 +52,8 @@ def _trace(samples: Samples, autograph: bool) -> Parts:
         "args": [_value(i) for i in range(len(specs))],
         "graph": program.add(text_part(graph.as_graph_def().SerializeToString())),
         "feeds": [x.name for x in feeds],
-        "fetches": [y.name for y in graph.outputs] + [f"^{op.name}" for op in graph.control_outputs],
+        "fetches": [y.name for y in graph.outputs]
+        + [f"^{op.name}" for op in graph.control_outputs],
         "captures": _captures(function, graph.inputs[len(feeds) :], subject.model, program),
     }
     outputs, number = [], len(specs)
@@ -76,7 +79,11 @@ def _captures(function: Any, nodes: list[Any], model: Any, program: Program) -> 
     for tensor, node in zip(function.captured_inputs, nodes):
         capture: dict[str, Any]
         if tensor.dtype.name != "resource":
-            capture = {"kind": "constant", "part": program.add(tensor.numpy()), "dtype": tensor.dtype.name}
+            capture = {
+                "kind": "constant",
+                "part": program.add(tensor.numpy()),
+                "dtype": tensor.dtype.name,
+            }
         elif id(tensor) in weights:
             variable = model.weights[weights[id(tensor)]]
             dtype = getattr(variable.dtype, "name", variable.dtype)
@@ -84,9 +91,13 @@ def _captures(function: Any, nodes: list[Any], model: Any, program: Program) -> 
         elif id(tensor) in variables:
             variable = variables[id(tensor)]
             kind = "seed" if "seed_generator_state" in variable.name else "variable"
-            capture = {"kind": kind, "part": program.add(variable.numpy()), "dtype": variable.dtype.name}
+            capture = {
+                "kind": kind,
+                "part": program.add(variable.numpy()),
+                "dtype": variable.dtype.name,
+            }
         else:
-            owner = getattr(tensor, "_parent_trackable", lambda: None)()
+            owner: Any = getattr(tensor, "_parent_trackable", lambda: None)()
             if not hasattr(owner, "export"):
                 raise UnsupportedError(f"it uses a {type(owner).__name__}. Export a SavedModel")
             keys, values = (program.add(x.numpy()) for x in owner.export())

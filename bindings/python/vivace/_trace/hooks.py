@@ -71,7 +71,11 @@ def _functions(model: Any) -> Iterator[tuple[Any, str, str]]:
     for key, prefix in PREFIXES.items():
         module = getattr(homes[1], key, None) or getattr(backend, key)
         for name, function in vars(module).items():
-            if inspect.isfunction(function) and function.__module__ == module.__name__ and name[0] != "_":
+            if (
+                inspect.isfunction(function)
+                and function.__module__ == module.__name__
+                and name[0] != "_"
+            ):
                 known[function] = prefix + name
                 yield module, name, prefix + name
     for layer in layers_in(model):

@@ -24,7 +24,9 @@ def keras_of(kind: type) -> Any:
     for base in kind.__mro__:
         if package_of(base) in PACKAGES:
             package = sys.modules[package_of(base)]
-            return getattr(package, "keras", package) if package.__name__ == "tensorflow" else package
+            return (
+                getattr(package, "keras", package) if package.__name__ == "tensorflow" else package
+            )
     return None
 
 
@@ -38,7 +40,7 @@ def is_keras3(keras: Any) -> bool:
 
 def layers_in(layer: Any) -> list[Any]:
     """Return a layer and all those inside it."""
-    return list(layer._flatten_layers())
+    return list(getattr(layer, "_flatten_layers", lambda: [layer])())
 
 
 def foreign_functions(layer: Any) -> list[str]:

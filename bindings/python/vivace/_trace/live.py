@@ -42,14 +42,18 @@ def trace(model: Any, example: Any, options: Options, name: bytes = b"") -> _cor
             del engine
             return _core.load_keras_parts(name, parts, options.native())
     cause = "" if isinstance(first_error, UnsupportedError) else f"{type(first_error).__name__}: "
-    raise UnsupportedError(f"{model.name!r} cannot be traced: {cause}{first_error}") from first_error
+    raise UnsupportedError(
+        f"{model.name!r} cannot be traced: {cause}{first_error}"
+    ) from first_error
 
 
 def _attempts(
     subject: Subject, ways: list[Samples]
 ) -> Iterator[tuple[Callable[[Samples], Parts], Samples, Samples]]:
     """Yield a tracer, the inputs to trace for and those to check on, from the best result on."""
-    tracers = [trace_graph] * (subject.backend == "tensorflow") + [record] * is_keras3(subject.keras)
+    tracers = [trace_graph] * (subject.backend == "tensorflow") + [record] * is_keras3(
+        subject.keras
+    )
     for samples in ways:
         for tracer in tracers:
             yield tracer, samples, samples

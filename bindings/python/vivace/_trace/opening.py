@@ -56,25 +56,25 @@ def open_file(
 
 
 def open_live(model: Any, options: Options, example: Any) -> _core.Engine:
-    keras = library.keras_of(type(model))
-    if keras is None or not hasattr(model, "to_json"):
+    is_keras = any(library.package_of(base) in library.PACKAGES for base in type(model).__mro__)
+    if not is_keras or not hasattr(model, "to_json"):
         raise InputError(f"from_keras takes a Keras model, not {type(model).__name__}")
     if options.custom_layers:
-        return _described(model, keras, options)
+        return _described(model, options)
     if not all(map(library.is_own, library.layers_in(model))):
         return trace(model, example, options)
     try:
-        return _described(model, keras, options)
+        return _described(model, options)
     except UnsupportedError:
         return trace(model, example, options)
 
 
-def _described(model: Any, keras: Any, options: Options) -> _core.Engine:
+def _described(model: Any, options: Options) -> _core.Engine:
     try:
         config = json.loads(model.to_json())
     except (NotImplementedError, TypeError, ValueError) as error:
         raise UnsupportedError(f"Keras cannot describe this model: {error}") from error
-    version = config.get("keras_version") or library.version_of(keras)
+    version = config.get("keras_version") or library.version_of(library.keras_of(type(model)))
     if version.startswith("3"):
         library.complete_config(model, config["config"])
     weights = library.named_weights(model)
@@ -115,4 +115,6 @@ def _fetching(model: Any, options: Options) -> Any:
     if unknown := set(options.outputs) - {layer.name for layer in model.layers}:
         raise FormatError(f"outputs=... names {min(unknown)!r}, which is not one of its layers")
     outputs = [model.get_layer(name).output for name in options.outputs]
-    return library.keras_of(type(model)).Model(model.inputs, outputs[0] if len(outputs) == 1 else outputs)
+    return library.keras_of(type(model)).Model(
+        model.inputs, outputs[0] if len(outputs) == 1 else outputs
+    )

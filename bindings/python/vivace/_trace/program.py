@@ -63,7 +63,9 @@ class Program:
             "inputs": [input_entry(x.name, x.dtype, x.shape, x.ragged) for x in inputs],
             "by_name": isinstance(nest, Mapping) and list(nest) != sorted(nest),
             "fixed_batch": self._samples.fixed_rows > 0,
-            "output_names": names if len(names) == count else [f"output_{i + 1}" for i in range(count)],
+            "output_names": names
+            if len(names) == count
+            else [f"output_{i + 1}" for i in range(count)],
             "summary": [_summary(layer) for layer in self._model.layers],
         }
         return source(config, version_of(self._samples.subject.keras), self._parts)
@@ -76,5 +78,7 @@ def _summary(layer: Any) -> dict[str, Any]:
         "name": layer.name,
         "kind": type(layer).__name__,
         "shapes": [list(x.shape) for x in outputs if getattr(x.shape, "rank", 0) is not None],
-        "parameters": sum(math.prod(n or 0 for n in getattr(x, "shape", [0])) for x in layer.weights),
+        "parameters": sum(
+            math.prod(n or 0 for n in getattr(x, "shape", [0])) for x in layer.weights
+        ),
     }

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,11 @@ class Recorder:
         if x.reference.step is None:
             return x.static_shape
         if x.sizes is None:
-            symbols = self.apply("ops.shape", lambda x: tuple(map(int, np.shape(x) if isinstance(x, int) else x.shape)), x)
+            symbols = self.apply(
+                "ops.shape",
+                lambda x: tuple(map(int, np.shape(x) if isinstance(x, int) else x.shape)),
+                x,
+            )
             x.sizes = tuple(s if n is None else n for s, n in zip(symbols, x.static_shape))
             guards = [
                 Step({"expect": n}, (self._operand(symbol),), outputs=0)
@@ -112,12 +117,16 @@ class Recorder:
         with self.for_real():
             results = []
             for side in (0, 1):
-                real = map_nest(lambda x, side=side: self._real(x, side, "layer" in head), [args, kwargs])  # type: ignore[misc]
+                real = map_nest(
+                    partial(self._real, side=side, with_mask="layer" in head), [args, kwargs]
+                )
                 results.append(function(*real[0], **real[1]))
         pairs = list(zip(*map(leaves, results), strict=True))
         step.outputs = len(pairs)
         self._steps.append(step)
-        return refill(results[0], (Symbol(self, Reference("value", i, step), x) for i, x in enumerate(pairs)))
+        return refill(
+            results[0], (Symbol(self, Reference("value", i, step), x) for i, x in enumerate(pairs))
+        )
 
     def _real(self, x: Any, side: int, with_mask: bool) -> Any:
         if not isinstance(x, Symbol):
@@ -139,7 +148,9 @@ class Recorder:
             if isinstance(x, type) or not hasattr(x, "shape") or isinstance(x, np.dtype):
                 return self.keras.backend.standardize_dtype(x)
             array = self.subject.array(x)
-        array = array.astype(np.float32) if isinstance(x, np.ndarray) and x.dtype == float else array
+        array = (
+            array.astype(np.float32) if isinstance(x, np.ndarray) and x.dtype == float else array
+        )
         return Operand(Reference("constant", self.program.add(array)))
 
     def _with_own_dtype(self, y: Any) -> Any:

@@ -50,7 +50,9 @@ class Samples:
         return self.inputs[0].shape[0] or 0
 
     def with_rows(self, rows: int | None) -> Samples:
-        return replace(self, inputs=tuple(replace(x, shape=(rows, *x.shape[1:])) for x in self.inputs))
+        return replace(
+            self, inputs=tuple(replace(x, shape=(rows, *x.shape[1:])) for x in self.inputs)
+        )
 
     def fault(self) -> Exception | None:
         """Return what Keras raises for either of the pair."""
@@ -64,7 +66,9 @@ class Samples:
     def _array(self, x: Input, rows: int, size: int, random: np.random.Generator) -> Any:
         shape = (rows, *(pair[size] for pair in x.sizes))
         if x.example is not None:
-            places = [random.permutation(max(n, m))[:n] % m for n, m in zip(shape[:1], x.example.shape)]
+            places = [
+                random.permutation(max(n, m))[:n] % m for n, m in zip(shape[:1], x.example.shape)
+            ]
             places += [np.arange(n) % m for n, m in zip(shape[1:], x.example.shape[1:])]
             array = x.example[np.ix_(*places)]
         elif x.dtype == "string":
@@ -149,7 +153,9 @@ def _declared(subject: Subject, example: Any) -> Iterator[Samples]:
                 given = given.reshape(*given.shape, *[1] * (len(shape) - given.ndim))
                 given = given if dtype == "string" else given.astype(dtype)
             sizes = tuple(lengths if n is None else (n, n) for n in shape[1:])
-            ragged = bool(getattr(x, "ragged", False)) or hasattr(getattr(x, "type_spec", 0), "ragged_rank")
+            ragged = bool(getattr(x, "ragged", False)) or hasattr(
+                getattr(x, "type_spec", 0), "ragged_rank"
+            )
             inputs.append(Input(name, dtype, (rows, *shape[1:]), sizes, ragged, given))
         yield Samples(subject, tuple(inputs), ids)
 
@@ -159,7 +165,10 @@ def _undeclared(subject: Subject, example: Any) -> Iterator[Samples]:
     if example is None:
         nest, dtypes = _built_on(subject.model), ["float32", "int32", "string"]
     else:
-        nest = map_nest(lambda x: Input("", _dtype_name(x.dtype), x.shape, example=x), _examples(subject, example))
+        nest = map_nest(
+            lambda x: Input("", _dtype_name(x.dtype), x.shape, example=x),
+            _examples(subject, example),
+        )
         dtypes = [""]
     subject.input_nest = map_nest(lambda _: 0, nest)
     found = leaves(nest)
@@ -197,7 +206,7 @@ def _built_on(model: Any) -> Any:
 
 
 def _opened(fixed: Samples) -> list[Samples]:
-    """Open each axis on which Keras takes another size. Equal axes of several inputs go together."""
+    """Open each axis on which Keras takes another size. Equal axes of the inputs go together."""
     opened = fixed
     axes = {(axis, n) for x in fixed.inputs for axis, n in enumerate(x.shape) if axis and n}
     for axis, n in sorted(axes):

@@ -1,4 +1,4 @@
-"""A Lambda layer whose bytecode came from a file. vivace translates it, and Python never runs it."""
+"""A Lambda layer whose bytecode came from a file. vivace translates it; Python never runs it."""
 
 from __future__ import annotations
 

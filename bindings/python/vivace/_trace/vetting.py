@@ -1,11 +1,12 @@
 """Make a file's config safe for Keras to build.
 
-Keras imports modules that a config names, calls what it finds in them, and unmarshals bytecode. What
-leaves here names only Keras's own layers, and what the user passed or registered.
+Keras imports modules that a config names, calls what it finds in them, and unmarshals bytecode.
+What leaves here names only Keras's own layers, and what the user passed or registered.
 """
 
 from __future__ import annotations
 
+import inspect
 import json
 import sys
 from collections.abc import Iterator, Mapping
@@ -16,12 +17,32 @@ from vivace._errors import UnsupportedError
 from vivace._trace.library import FOR_TRAINING, PACKAGES, is_keras3
 from vivace._trace.stand_in import stand_in_class
 
-DATA = ("__tuple__", "__keras_tensor__", "__tensor__", "__numpy__", "__bytes__", "__slice__")
+DATA: tuple[str, ...] = (
+    "__tuple__",
+    "__keras_tensor__",
+    "__tensor__",
+    "__numpy__",
+    "__bytes__",
+    "__slice__",
+)
 DATA += ("__ellipsis__", "__tensorshape__", "TensorShape", "TypeSpec")
 # These load or call what their configs name.
-UNSAFE = ("TorchModuleWrapper", "TFSMLayer", "JaxLayer", "FlaxLayer", "InstanceMethod")
+UNSAFE: tuple[str, ...] = (
+    "TorchModuleWrapper",
+    "TFSMLayer",
+    "JaxLayer",
+    "FlaxLayer",
+    "InstanceMethod",
+)
 UNSAFE += ("InstanceProperty", "VocabularyFileCategoricalColumn")
-HOMES = ("layers", "initializers", "regularizers", "constraints", "dtype_policies", "mixed_precision")
+HOMES = (
+    "layers",
+    "initializers",
+    "regularizers",
+    "constraints",
+    "dtype_policies",
+    "mixed_precision",
+)
 
 
 def names_in(config: Any) -> Iterator[str]:
@@ -69,11 +90,18 @@ class Vetting:
             return node
         if node.get("class_name") == "Lambda" and self._find("Lambda") is None:
             return self._lambda(node)
-        if "lambda" in (node.get("function_type"), node.get("output_shape_type"), node.get("mask_type")):
+        if "lambda" in (
+            node.get("function_type"),
+            node.get("output_shape_type"),
+            node.get("mask_type"),
+        ):
             self._missing["a function that is saved as bytecode"] = None
-        vetted = {key: self._option(key, value) for key, value in node.items()}
-        vetted.pop("compile_config", None)
-        return vetted | self._identity(node) if "class_name" in node else vetted
+        vetted = {
+            key: self._option(key, value) for key, value in node.items() if key != "compile_config"
+        }
+        return (
+            vetted | self._identity(node, vetted.get("config")) if "class_name" in node else vetted
+        )
 
     def _option(self, key: str, value: Any) -> Any:
         if key.endswith(FOR_TRAINING) and isinstance(value, (str, dict)):
@@ -89,10 +117,14 @@ class Vetting:
             self.objects[value] = self._find(value)
         return self._vet(value)
 
-    def _identity(self, entry: dict[str, Any]) -> dict[str, Any]:
+    def _identity(self, entry: dict[str, Any], config: Any) -> dict[str, Any]:
         """Return the members that tell Keras which class or function an entry is."""
         kind, module = entry["class_name"], entry.get("module")
-        if kind in DATA or not isinstance(kind, str) or ("config" not in entry and kind[:2] != "__"):
+        if (
+            kind in DATA
+            or not isinstance(kind, str)
+            or ("config" not in entry and kind[:2] != "__")
+        ):
             return {}
         name = str(entry["config"]) if kind == "function" else kind
         registered = entry.get("registered_name")
@@ -100,14 +132,34 @@ class Vetting:
         found = self._find(registered if registered != "function" else None, name)
         if found is not None and not (is_from_keras and registered is None and self._is_own(entry)):
             self.objects[name] = found
-            return {"module": "vivace", "registered_name": name} if "module" in entry else {}
+            members: dict[str, Any] = (
+                {"module": "vivace", "registered_name": name} if "module" in entry else {}
+            )
+            if unwanted := self._options_refused_by(found):
+                members["config"] = {k: v for k, v in config.items() if k not in unwanted}
+            return members
         if kind == "function" and callable(getattr(self._keras.activations, name, None)):
             if is_from_keras or module == "builtins":
                 return {"module": "keras.activations", "registered_name": name}
         elif (is_from_keras or module is None) and self._is_own(entry):
-            return {"registered_name": kind if registered == kind else None} if "module" in entry else {}
+            return (
+                {"registered_name": kind if registered == kind else None}
+                if "module" in entry
+                else {}
+            )
         self._missing[repr(name)] = None
         return {}
+
+    def _options_refused_by(self, kind: Any) -> set[str]:
+        """Keras saves these for every layer, though many a class does not take them."""
+        base = self._keras.layers.Layer
+        if not (isinstance(kind, type) and issubclass(kind, base)):
+            return set()
+        parameters = inspect.signature(kind.__init__).parameters  # type: ignore[misc]
+        takes_any = any(x.kind == x.VAR_KEYWORD for x in parameters.values())
+        if takes_any or kind.from_config.__func__ is not base.from_config.__func__:  # type: ignore[attr-defined]
+            return set()
+        return {"name", "trainable", "dtype"} - set(parameters)
 
     def _is_own(self, entry: dict[str, Any]) -> bool:
         kind, config, module = entry["class_name"], entry.get("config"), str(entry.get("module"))
@@ -144,13 +196,17 @@ class Vetting:
         stand_in = stand_in_class(keras, self._version)
         arguments = self._vet(config.get("arguments") or {})
 
+        class Lambda(keras.layers.Lambda):  # type: ignore[misc, name-defined]
+            if is_keras3(keras):  # Its own way fails for functions that use TensorFlow.
+                compute_output_shape = keras.layers.Layer.compute_output_shape
+
         class Maker:
             @classmethod
             def from_config(cls, config: dict[str, Any]) -> Any:
                 if function is None:
                     return stand_in(saved, **options)
                 given = _tuples(arguments)
-                return keras.layers.Lambda(function, mask=mask, arguments=given, **options)
+                return Lambda(function, mask=mask, arguments=given, **options)
 
         key = f"Lambda{len(self.objects)}"
         self.objects[key] = Maker
@@ -158,7 +214,9 @@ class Vetting:
         made |= {"module": "vivace", "registered_name": key} if "module" in entry else {}
         if (shape := config.get("batch_input_shape")) is not None and not is_keras3(keras):
             options["batch_input_shape"] = _tuples(shape)
-        return made | {key: self._vet(entry[key]) for key in ("name", "inbound_nodes") if key in entry}
+        return made | {
+            key: self._vet(entry[key]) for key in ("name", "inbound_nodes") if key in entry
+        }
 
 
 def _tuples(node: Any) -> Any:

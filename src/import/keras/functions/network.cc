@@ -74,7 +74,8 @@ Object BatchNormalization(const Call& call) {
 Value OverAxes(Value parameter, Value x, const Shape& axes) {
   if (parameter.rank() == x.rank()) return parameter;
   std::vector<Size> sizes(x.rank(), 1);
-  for (const int64_t axis : axes) sizes[ResolveAxis(axis, x.rank())] = SizeOf(x, static_cast<int>(axis));
+  for (const int64_t axis : axes)
+    sizes[ResolveAxis(axis, x.rank())] = SizeOf(x, static_cast<int>(axis));
   return Reshape(parameter, sizes);
 }
 
@@ -99,7 +100,8 @@ Object DotProductAttention(const Call& call) {
     const int64_t sharing = (query.dim(2) / call.floats(i).dim(2)).value();
     return sharing > 1 ? Repeat(call.floats(i), 2, sharing) : call.floats(i);
   };
-  const double scale = call[kScale].is_none() ? 1 / std::sqrt(query.size(3)) : call[kScale].AsDouble();
+  const double scale =
+      call[kScale].is_none() ? 1 / std::sqrt(query.size(3)) : call[kScale].AsDouble();
   Value scores = Einsum("bthf,bshf->bhts", {query * scale, for_each_head(kKey)});
   if (!call[kSoftCap].is_none()) Fail<UnsupportedError>("attn_logits_soft_cap is not computed");
   if (!call[kBias].is_none()) scores = scores + call.floats(kBias);
@@ -122,7 +124,8 @@ constexpr FunctionKind kFunctions[] = {
     {"ops.max_pool", kOfPool, Pooling<MaxPool>},
     {"ops.average_pool", kOfPool, Pooling<AveragePool>},
     {"ops.moments", "x axes keepdims synchronized", Moments},
-    {"ops.batch_normalization", "x mean variance axis offset scale epsilon=1e-3", BatchNormalization},
+    {"ops.batch_normalization", "x mean variance axis offset scale epsilon=1e-3",
+     BatchNormalization},
     {"ops.layer_normalization", "x gamma beta axis=-1 epsilon", LayerNormalization},
     {"ops.rms_normalization", "x scale axis=-1 epsilon", RmsNormalization},
     {"ops.dot_product_attention",

@@ -33,7 +33,8 @@ Object Between(const Call& call) {
 
 template <bool kKeras3>
 Object Classes(const Call& call) {
-  return CastIfAsked(Categorical(StreamOf<kKeras3>(call[3]), call.value(0), call.value(1)), call[2]);
+  return CastIfAsked(Categorical(StreamOf<kKeras3>(call[3]), call.value(0), call.value(1)),
+                     call[2]);
 }
 
 Object Bernoulli(const Call& call) {
@@ -53,7 +54,8 @@ constexpr std::string_view kMoments = "shape mean=0.0 stddev=1.0 dtype seed";
 constexpr FunctionKind kFunctions[] = {
     {"tf.random.normal K.random_normal", kMoments, Scaled<false, Normal>},
     {"random.normal", kMoments, Scaled<true, Normal>},
-    {"tf.random.truncated_normal tf.truncated_normal K.truncated_normal", kMoments, Scaled<false, TruncatedNormal>},
+    {"tf.random.truncated_normal tf.truncated_normal K.truncated_normal", kMoments,
+     Scaled<false, TruncatedNormal>},
     {"random.truncated_normal", kMoments, Scaled<true, TruncatedNormal>},
     {"tf.random.uniform K.random_uniform", "shape minval=0 maxval dtype seed", Between<false>},
     {"random.uniform", "shape minval=0 maxval dtype seed", Between<true>},

@@ -52,7 +52,20 @@ Object MatrixTranspose(const Call& call) {
 }
 
 Object MoveAxisFunction(const Call& call) {
-  return MoveAxis(call.value(0), call[1].AsAxis(), call[2].AsAxis());
+  const Value x = call.value(0);
+  const Shape from = call[1].AsAxes();
+  const Shape to = call[2].AsAxes();
+  if (from.size() != to.size()) Fail<FormatError>("axes {} and {} do not pair up", from, to);
+  Shape order = Shape::Filled(x.rank(), -1);
+  for (int i = 0; i < from.size(); ++i)
+    order[ResolveAxis(to[i], x.rank())] = ResolveAxis(from[i], x.rank());
+  const PerAxis<bool> moved = MarkAxes(from, x.rank());
+  int next = 0;
+  for (int64_t& axis : order) {
+    while (axis < 0 && next < x.rank() && moved[next]) ++next;
+    if (axis < 0) axis = next++;
+  }
+  return Transpose(x, order);
 }
 
 Values Parts(const Object& list) {

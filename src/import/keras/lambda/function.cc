@@ -65,7 +65,8 @@ std::pair<std::string, std::vector<std::string>> Describe(const Json& saved) {
   return {code.name, {first, first + code.positional_count + code.keyword_only_count}};
 }
 
-SavedFunction::SavedFunction(const Json& saved, const Json& module, Json globals) : globals_(std::move(globals)) {
+SavedFunction::SavedFunction(const Json& saved, const Json& module, Json globals)
+    : globals_(std::move(globals)) {
   const Json& config = saved["config"];
   if (saved.is_string() || config.is_string()) {
     ReadName(saved.is_string() ? module : saved["module"],
@@ -103,7 +104,8 @@ void SavedFunction::ReadCode(const std::string& code, const Json& module) {
   }
   instructions_ = cpython::Decode(code_);
   for (const auto& [kind, argument] : instructions_) {
-    if (kind == cpython::Instruction::kLoadGlobal && !globals_.Find(code_.names[argument])) PathOfGlobal(code_.names[argument]);
+    if (kind == cpython::Instruction::kLoadGlobal && !globals_.Find(code_.names[argument]))
+      PathOfGlobal(code_.names[argument]);
   }
 }
 

@@ -101,6 +101,8 @@ class Machine {
       case kCall: return Call({Pop(argument)});
       case kCallWithKeywords: return Call(PopWithKeywords(argument));
       case kCallWithSequence: return Call({ItemsOf(Pop())});
+      case kCallWithPairs: return Call(PopWithPairs(argument));
+      case kClassicDivide: return ClassicDivide(Pop(2));
       case kReturn: return;
     }
     // clang-format on
@@ -128,6 +130,7 @@ class Machine {
 
   void LoadGlobal(const std::string& name) {
     if (const Json* given = globals_.Find(name)) return Push(Object::FromJson(*given));
+    if (name == "True" || name == "False") return Push(name == "True");  // Of Python 2.
     stack_.push_back({.name = PathOfGlobal(name)});
   }
 
@@ -150,7 +153,7 @@ class Machine {
   // Without a list of names, "import a.b" gives a.
   void Import(const std::string& module) {
     const Object::Items operands = Pop(2);
-    if (operands[0].AsInt() != 0) Fail<UnsupportedError>("it imports a module of its own package");
+    if (operands[0].AsInt() > 0) Fail<UnsupportedError>("it imports a module of its own package");
     stack_.push_back({.name = PathOfModule(
                           operands[1].is_none() ? module.substr(0, module.find('.')) : module)});
   }
@@ -183,6 +186,22 @@ class Machine {
     for (size_t i = 0; i < names.size(); ++i)
       arguments.keywords.emplace_back(names[i].AsString(), values[i]);
     return arguments;
+  }
+
+  Arguments PopWithPairs(uint32_t counts) {
+    const Object::Items pairs = Pop(size_t{2} * (counts >> 8));
+    Arguments arguments = {Pop(counts & 255)};
+    for (size_t i = 0; i < pairs.size(); i += 2) {
+      arguments.keywords.emplace_back(pairs[i].AsString(), pairs[i + 1]);
+    }
+    return arguments;
+  }
+
+  void ClassicDivide(const Object::Items& operands) {
+    const bool whole = std::ranges::all_of(operands, [](const Object& x) {
+      return x.is_tensor() ? IsInteger(x.ToValue().dtype()) : x.kind() == Object::kInt;
+    });
+    Push(Combine(kBinary, whole ? Instruction::kFloorDivide : Instruction::kDivide, operands));
   }
 
   void Call(const Arguments& arguments) {
@@ -227,7 +246,8 @@ class Machine {
 }  // namespace
 
 Object Trace(const cpython::Code& code, std::span<const Instruction> instructions,
-             const std::vector<std::optional<Object>>& variables, const Json& globals, const Version& version) {
+             const std::vector<std::optional<Object>>& variables, const Json& globals,
+             const Version& version) {
   return Machine(code, variables, globals, version).Run(instructions);
 }
 

@@ -15,6 +15,7 @@ namespace vivace::keras::lambda {
 // `variables` has an entry for each of the code's, absent if it has no value at the start.
 // `globals` has those that the user gave, if any.
 Object Trace(const cpython::Code& code, std::span<const cpython::Instruction> instructions,
-             const std::vector<std::optional<Object>>& variables, const Json& globals, const Version& version);
+             const std::vector<std::optional<Object>>& variables, const Json& globals,
+             const Version& version);
 
 }  // namespace vivace::keras::lambda

@@ -86,7 +86,8 @@ auto Find(const Table& table, std::string_view name) {
 std::string PathOfGlobal(std::string_view name) {
   if (const auto* path = Find(kAliases, name)) return std::string(*path);
   if (const auto* path = Find(kLibraries, name)) return std::string(*path);
-  if (Find(kBuiltIns, name) != nullptr) return std::string(name);
+  if (Find(kBuiltIns, name) != nullptr || name == "True" || name == "False")
+    return std::string(name);
   Fail<UnsupportedError>("it uses the global {}, whose value is not in the file", Quote(name));
 }
 

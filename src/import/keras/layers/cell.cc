@@ -72,7 +72,8 @@ Value GruStep(Layer& cell, Cell::Kind kind, const Direction& weights, Value from
   const Value recalled = kind == Cell::kGruResetAfter
                              ? reset * state[2]
                              : MatMul(reset * seen, Split(weights.recurrent_kernel, -1, 3)[2]);
-  return update * (dropout.carries_masked_state() ? seen : h) + (1 - update) * Activate(cell, "activation", input[2] + recalled);
+  return update * (dropout.carries_masked_state() ? seen : h) +
+         (1 - update) * Activate(cell, "activation", input[2] + recalled);
 }
 
 // For activations that no kernel fuses, such as softmax, and for dropout.
@@ -87,7 +88,8 @@ SweepResult RunUnfused(Layer& cell, Cell::Kind kind, const Direction& weights, S
   return Loop(sweep, [&](Value x, const Values& states) -> Values {
     if (kind == Cell::kGru || kind == Cell::kGruResetAfter)
       return {GruStep(cell, kind, weights, x, states[0], dropout)};
-    const Value sums = x + MaskedProduct(states[0], dropout.ForStep(states[0]), weights.recurrent_kernel);
+    const Value sums =
+        x + MaskedProduct(states[0], dropout.ForStep(states[0]), weights.recurrent_kernel);
     return kind == Cell::kLstm ? LstmStep(cell, sums, states[1])
                                : Values{Activate(cell, "activation", sums)};
   });
@@ -111,8 +113,7 @@ SweepResult RunPlain(Layer& cell, const Sweep& sweep) {
   if (!sweep.states.empty()) direction.h = sweep.states[0];
   if (sweep.states.size() > 1) direction.c = sweep.states[1];
   const Value x = dropout.input().empty() ? sweep.x : sweep.x * dropout.input()[0];
-  const RecurrentResult result =
-      Recurrent(form, x, direction, sweep.mask, sweep.masked_output);
+  const RecurrentResult result = Recurrent(form, x, direction, sweep.mask, sweep.masked_output);
   return {result.sequence, result.h,
           form.kind == Cell::kLstm ? Values{result.h, result.c} : Values{result.h}};
 }

@@ -13,7 +13,9 @@ class CellDropout {
 
   const Values& input() const { return input_; }  // They broadcast with the sequence.
   bool drops_state() const { return state_rate_ > 0; }
-  Values ForStep(Value state) const { return each_step_ ? Draw(ShapeOf(state), state_rate_) : state_; }
+  Values ForStep(Value state) const {
+    return each_step_ ? Draw(ShapeOf(state), state_rate_) : state_;
+  }
   // As a GRU of Keras 3.0 to 3.7 does.
   bool carries_masked_state() const { return count_ == 1; }
 

@@ -30,6 +30,10 @@ Window WindowOf(const Layer& layer, const Shape& taps) {
   if (padding == "same") return PaddedToSameSize(layer, window, taps);
   if (padding == "causal" && axes == 1) {
     window.before = {window.dilations[0] * (taps[0] - 1)};
+  } else if (padding == "full") {  // Of Theano.
+    for (int axis = 0; axis < axes; ++axis)
+      window.before.push_back(window.dilations[axis] * (taps[axis] - 1));
+    window.after = window.before;
   } else if (padding != "valid") {
     Fail<UnsupportedError>("padding {} is not computed", Quote(padding));
   }
@@ -84,6 +88,10 @@ Value Transposed(Layer& layer, Value x, const Shape& taps) {
       last_step = (Dim(same ? span % 2 : span) + extra[axis % extra.size()]).value();
     }
     sizes.emplace_back((SizeOf(x, axis + 1) - Int(1)) * Int(stride) + Int(last_step));
+  }
+  if (!layer.version().AtLeast(2)) {
+    const Shape given = layer.Counts("output_size", taps.size());
+    sizes.assign(given.begin(), given.end());
   }
   const Value kernel = KernelOf(layer, "kernel", taps, layer.Count("filters"), x.dim(-1));
   return ConvolveTransposed(x, kernel, MakeShape(sizes), window);

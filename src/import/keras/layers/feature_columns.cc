@@ -21,11 +21,15 @@ class Column {
  public:
   explicit Column(Json entry) : entry_(std::move(entry)) {}
 
-  bool Is(std::string_view kind) const { return entry_["class_name"] == fmt::format("{}Column", kind); }
+  bool Is(std::string_view kind) const {
+    return entry_["class_name"] == fmt::format("{}Column", kind);
+  }
   const Json& entry() const { return entry_; }
   Object operator[](std::string_view key) const { return Object::FromJson(entry_["config"][key]); }
   // The key of one that reads an input. A cross may also name an input by itself.
-  std::string key() const { return entry_.is_string() ? entry_.AsString() : (*this)["key"].AsString(); }
+  std::string key() const {
+    return entry_.is_string() ? entry_.AsString() : (*this)["key"].AsString();
+  }
 
   // Those that it is made from. The crosses within a cross are taken apart.
   std::vector<Column> Parts() const {
@@ -38,7 +42,8 @@ class Column {
     const Json& keys = config.At("keys");
     for (const Json& key : (keys.is_array() ? keys : keys.At("items")).AsArray()) {
       const Column part(key);
-      for (const Column& leaf : part.Is("Crossed") ? part.Parts() : std::vector{part}) parts.push_back(leaf);
+      for (const Column& leaf : part.Is("Crossed") ? part.Parts() : std::vector{part})
+        parts.push_back(leaf);
     }
     return parts;
   }
@@ -136,7 +141,8 @@ class Encoder {
       const Value fits = And(GreaterEqual(x, Int(0)), Less(x, Int(count)));
       return {Select(fits, x, Int(column["default_value"].AsInt())), count};
     }
-    const std::optional<Tensor> words = EvaluateLiteral(column["vocabulary_list"].ToValue(x.dtype()));
+    const std::optional<Tensor> words =
+        EvaluateLiteral(column["vocabulary_list"].ToValue(x.dtype()));
     const int64_t count = words.value().size();
     Tensor numbers = Tensor::Uninitialized(DType::kInt64, {count});
     for (int64_t i = 0; i < count; ++i) numbers.data<int64_t>()[i] = i;
@@ -155,7 +161,8 @@ class Encoder {
       boundaries.push_back(static_cast<float>(one.AsDouble()));
     }
     const int64_t each = std::ssize(boundaries) + 1;
-    const Value ids = Cast(Bucketize(x, boundaries), DType::kInt64) + Iota(Int(x.size(1))) * Int(each);
+    const Value ids =
+        Cast(Bucketize(x, boundaries), DType::kInt64) + Iota(Int(x.size(1))) * Int(each);
     return {ids, Fill(ShapeOf(ids), 1, DType::kFloat32), (x.dim(1) * each).value()};
   }
 
@@ -171,7 +178,8 @@ class Encoder {
     if (!weights) Fail<FormatError>("it crosses nothing");
     const int64_t count = column["hash_bucket_size"].AsInt();
     const Object key = column["hash_key"];
-    const RaggedRows ids = HashedCross(columns, count, key.is_none() ? kDefaultCrossKey : key.AsInt());
+    const RaggedRows ids =
+        HashedCross(columns, count, key.is_none() ? kDefaultCrossKey : key.AsInt());
     return {Reshape(ids.values, ShapeOf(weights)), weights, count};
   }
 
@@ -214,10 +222,12 @@ void AddInputs(const Column& column, std::map<std::string, TensorSpec>& specs) {
     if (!specs.contains(column.key())) add(column.key(), "string");
   } else if (column.Is("Numeric")) {
     if (!column["normalizer_fn"].is_none()) {
-      Fail<UnsupportedError>("the code of the normalizer_fn of {} is not in the file", Quote(column.key()));
+      Fail<UnsupportedError>("the code of the normalizer_fn of {} is not in the file",
+                             Quote(column.key()));
     }
     const std::vector<int64_t> shape = column["shape"].AsInts();
-    add(column.key(), column["dtype"], Product(DimsOfDeclared({shape.begin(), shape.end()})).value());
+    add(column.key(), column["dtype"],
+        Product(DimsOfDeclared({shape.begin(), shape.end()})).value());
   } else if (column.Is("IdentityCategorical")) {
     add(column.key(), "int64");
   } else if (column.Is("HashedCategorical") || column.Is("VocabularyListCategorical")) {
@@ -246,7 +256,8 @@ LayerTable FeatureColumnLayers() { return kLayers; }
 
 std::vector<TensorSpec> InputsOfDenseFeatures(const Layer& layer) {
   std::map<std::string, TensorSpec> named;
-  for (const Json& entry : layer.config().At("feature_columns").AsArray()) AddInputs(Column(entry), named);
+  for (const Json& entry : layer.config().At("feature_columns").AsArray())
+    AddInputs(Column(entry), named);
   std::vector<TensorSpec> specs;
   specs.reserve(named.size());
   for (const auto& one : named) specs.push_back(one.second);

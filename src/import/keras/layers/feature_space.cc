@@ -1,4 +1,5 @@
-// keras.utils.FeatureSpace, saved by itself. Within a model it is saved as the layers it is made of.
+// keras.utils.FeatureSpace, saved by itself. Within a model it is saved as the layers it is made
+// of.
 
 #include <algorithm>
 #include <map>
@@ -15,7 +16,8 @@ namespace {
 
 int64_t CategoryCount(const Layer& preprocessor) {
   if (preprocessor.class_name().ends_with("Lookup")) return Vocabulary(preprocessor).size();
-  return preprocessor.Count(preprocessor.Option("num_tokens").is_none() ? "num_bins" : "num_tokens");
+  return preprocessor.Count(preprocessor.Option("num_tokens").is_none() ? "num_bins"
+                                                                        : "num_tokens");
 }
 
 Value MultiHot(Value ids, int64_t count) { return Bincount(ids, Int(count), {.binary = true}); }
@@ -37,7 +39,8 @@ Features Crosses(const Layer& layer, const Features& features) {
       columns.push_back({found->second});
     }
     const int64_t bins = cross.At("crossing_dim").AsInt();
-    const Value ids = Reshape(HashedCross(columns, bins).values, {SizeOf(columns.at(0).values, 0), 1});
+    const Value ids =
+        Reshape(HashedCross(columns, bins).values, {SizeOf(columns.at(0).values, 0), 1});
     crosses[name] = cross["output_mode"] == "one_hot" ? MultiHot(ids, bins) : ids;
   }
   return crosses;
@@ -51,15 +54,17 @@ Object FeatureSpace(Layer& layer, const Arguments& arguments) {
     Layer& preprocessor = *layer.children()[i++].layer;
     const Value x = preprocessor.Call(ColumnOf(arguments.Get(0, "data"), specs, name)).ToValue();
     plain[name] = x;
-    encoded[name] =
-        feature["config"]["output_mode"] == "one_hot" ? MultiHot(x, CategoryCount(preprocessor)) : x;
+    encoded[name] = feature["config"]["output_mode"] == "one_hot"
+                        ? MultiHot(x, CategoryCount(preprocessor))
+                        : x;
   }
   std::vector<std::string> names;
   Values values;
   for (const Features& group : {encoded, Crosses(layer, plain)}) {
     for (const auto& [name, value] : group) names.push_back(name), values.push_back(value);
   }
-  if (layer.Option("output_mode") == "dict") return Object::Dict(names, Object::List(values).items());
+  if (layer.Option("output_mode") == "dict")
+    return Object::Dict(names, Object::List(values).items());
   for (Value& value : values) value = Cast(value, DType::kFloat32);
   return Concat(values, -1);
 }
@@ -87,7 +92,8 @@ LayerTable FeatureSpaceLayers() { return kLayers; }
 std::vector<TensorSpec> InputsOfFeatureSpace(const Layer& layer) {
   std::vector<TensorSpec> specs;
   for (const auto& [name, feature] : layer.config().At("features").AsObject()) {
-    specs.push_back({name, Object::FromJson(feature["config"]["dtype"]).AsDType(), Shape{kAnySize, 1}});
+    specs.push_back(
+        {name, Object::FromJson(feature["config"]["dtype"]).AsDType(), Shape{kAnySize, 1}});
   }
   std::ranges::sort(specs, {}, &TensorSpec::name);
   return specs;

@@ -22,7 +22,8 @@ Object InputLayer(Layer& layer, const Arguments& arguments) {
     tensor.narrow.reset();
   }
   if (layer.Option("sparse", false)) input.tensor().sparse = tensor.sparse = true;
-  return tensor.value == input.tensor().value && tensor.narrow == input.tensor().narrow ? input : tensor;
+  return tensor.value == input.tensor().value && tensor.narrow == input.tensor().narrow ? input
+                                                                                        : tensor;
 }
 
 void BuildModel(Layer& layer) {

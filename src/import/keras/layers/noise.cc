@@ -12,7 +12,8 @@ namespace {
 
 Value Kept(Value shape, double rate) {
   if (!(rate >= 0 && rate <= 1)) Fail<FormatError>("its rate is {}, not from 0 to 1", rate);
-  return GreaterEqual(Uniform(FreshStream(), shape, DType::kFloat32), Scalar(rate, DType::kFloat32));
+  return GreaterEqual(Uniform(FreshStream(), shape, DType::kFloat32),
+                      Scalar(rate, DType::kFloat32));
 }
 
 Value NoiseShape(Value x, const Object& given) {

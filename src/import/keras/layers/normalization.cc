@@ -60,7 +60,8 @@ void BuildBatchNormalization(Layer& layer) {
     layer.AddWeight(name, false);
 }
 
-// What a call with training=True computes. It also moves the saved statistics, which it never reads.
+// What a call with training=True computes. It also moves the saved statistics, which it never
+// reads.
 Value ByOwnBatch(const Layer& layer, const Axes& axes, Value x) {
   if (layer.Option("renorm", false) || !layer.Option("virtual_batch_size").is_none()) {
     layer.RefuseTraining();

@@ -1,3 +1,4 @@
+#include "import/keras/keras1/keras1.h"
 #include "import/keras/layers/cell.h"
 #include "import/keras/layers/common.h"
 #include "import/keras/ragged.h"
@@ -185,6 +186,7 @@ Json Entry(std::string class_name, Json config) {
 }
 
 void BuildCell(Layer& layer) {
+  if (DeclareKeras1Gates(layer)) return;
   layer.AddWeight("kernel");
   layer.AddWeight("recurrent_kernel");
   if (layer.Option("use_bias", true)) layer.AddWeight("bias");

@@ -38,7 +38,8 @@ class Replay {
 
  private:
   Object Perform(const Json& step, const Arguments& arguments) {
-    if (const Json* place = step.Find("layer")) return ChildAt(layer_, place->AsInt()).Call(arguments);
+    if (const Json* place = step.Find("layer"))
+      return ChildAt(layer_, place->AsInt()).Call(arguments);
     if (step.Find("graph")) return Object::List(RunGraph(step, arguments));
     if (const Json* size = step.Find("expect")) {
       const Value same = Equal(arguments.Get(0).ToSize().ToValue(), Int(size->AsInt()));
@@ -58,8 +59,10 @@ class Replay {
     }
     const auto call_layer = [&layer = layer_](int64_t place, const Values& inputs) {
       Layer& child = ChildAt(layer, place);
-      const bool takes_list = inputs.size() != 1 || Object::FromJson(child.entry()["takes_list"]).AsBool();
-      return Object::List(child.Call(takes_list ? Object::List(inputs) : inputs[0]).Flatten()).ToValues();
+      const bool takes_list =
+          inputs.size() != 1 || Object::FromJson(child.entry()["takes_list"]).AsBool();
+      return Object::List(child.Call(takes_list ? Object::List(inputs) : inputs[0]).Flatten())
+          .ToValues();
     };
     if (!context.graph) {
       context.graph = std::make_shared<TracedGraph>(context.module.source, step, call_layer);
@@ -89,7 +92,8 @@ class Replay {
     const Source& source = layer_.context().module.source;
     if (kind == "constant") return Literal(source.At(number).value);
     if (kind == "weight") return Weight(static_cast<int>(number), source.At(number).value);
-    if (number < 0 || number >= std::ssize(values_)) Fail<FormatError>("it has no value {}", number);
+    if (number < 0 || number >= std::ssize(values_))
+      Fail<FormatError>("it has no value {}", number);
     return kind == "mask" ? values_[number].tensor().mask : values_[number];
   }
 
@@ -104,7 +108,8 @@ Object Traced(Layer& layer, const Arguments& arguments) {
 void BuildTraced(Layer& layer) {
   layer.RecognizeBy("steps");
   if (layer.lacks_code()) return;
-  for (const Json& entry : layer.config().At("layers").AsArray()) layer.AddChild("layers", entry, true);
+  for (const Json& entry : layer.config().At("layers").AsArray())
+    layer.AddChild("layers", entry, true);
 }
 
 std::vector<Dims> StateDims(const Layer& cell, Value /*x*/) {
@@ -170,7 +175,8 @@ std::vector<LayerSummary> SummaryOfTraced(const Layer& model) {
     summary.parameters = std::clamp<int64_t>(row.At("parameters").AsInt(), 0, int64_t{1} << 40);
     for (const Json& sizes : row.At("shapes").AsArray()) {
       Shape shape;
-      for (const Json& size : sizes.AsArray()) shape.push_back(size.is_null() ? kAnySize : size.AsInt());
+      for (const Json& size : sizes.AsArray())
+        shape.push_back(size.is_null() ? kAnySize : size.AsInt());
       summary.output_shapes.emplace_back(shape);
     }
     summaries.push_back(std::move(summary));

@@ -12,8 +12,8 @@
 //              "layer"     a place in "layers";
 //              "expect"    a number that its argument was taken to be;
 //              "graph"     the part that holds a GraphDef. "feeds" and "fetches" name its tensors.
-//                          Each of "captures" has a "node", a "part" and a "kind": constant, weight,
-//                          variable or seed, with a "dtype"; or table, with "values". A
+//                          Each of "captures" has a "node", a "part" and a "kind": constant,
+//                          weight, variable or seed, with a "dtype"; or table, with "values". A
 //                          PyFuncStateless whose token is "vivace:2" calls layer 2.
 //   layers   Built-in ones. "weights", beside a layer's config, lists their parts.
 //   result   A nest of tensors. By default, all that the last step gives.

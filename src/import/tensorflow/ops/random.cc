@@ -117,7 +117,8 @@ constexpr OpDef kOps[] = {
      }},
     {"StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", KeyAndCounter,
      "key counter alg"},
-    {"StatelessRandomGetAlg", [](const Call&) -> Results { return Scalar(kPhilox, DType::kInt32); }},
+    {"StatelessRandomGetAlg",
+     [](const Call&) -> Results { return Scalar(kPhilox, DType::kInt32); }},
     {"RngReadAndSkip", FreshState},
 };
 

@@ -17,6 +17,8 @@ Results Declare(const Call& op) {
 
 // TensorFlow 1's assignments give the variable again, and TensorFlow 2's give nothing.
 Results Assign(const Call& op, const Item& value) {
+  // Freezing made the variable a constant, and left the assignment in the branch for training.
+  if (std::holds_alternative<Value>(op.item(0))) return {value};
   op.context().Write(op.resource(0), value);
   return {op.item(0)};
 }

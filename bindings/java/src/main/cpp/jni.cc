@@ -2,8 +2,8 @@
 
 #include <jni.h>
 
-#include <memory>
 #include <deque>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -128,7 +128,8 @@ VIVACE_JNI(jlong, limit, jint ordinal, jlong value) {
 }
 
 VIVACE_JNI(jlong, load, jbyteArray source, jboolean is_path, jint threads, jbyteArray weights,
-           jobjectArray outputs, jbyteArray precision, jboolean seeded, jlong seed, jobjectArray inputs) {
+           jobjectArray outputs, jbyteArray precision, jboolean seeded, jlong seed,
+           jobjectArray inputs) {
   const Call call{env, native};
   return call.Guard([&] {
     const std::string precision_name = FromBytes(env, precision);
@@ -152,9 +153,9 @@ VIVACE_JNI(jlong, load, jbyteArray source, jboolean is_path, jint threads, jbyte
                                          .outputs = fetched.data(),
                                          .weights = weights_path.c_str(),
                                          .precision = precision_name.c_str(),
-.seed = seeded != 0 ? &seed_bits : nullptr,
-.inputs = fed.data(),
-.input_count = std::ssize(fed)};
+                                         .seed = seeded != 0 ? &seed_bits : nullptr,
+                                         .inputs = fed.data(),
+                                         .input_count = std::ssize(fed)};
     vivace_model* model = nullptr;
     call.Check(is_path != 0
                    ? vivace_model_load(bytes.c_str(), &options, &model)

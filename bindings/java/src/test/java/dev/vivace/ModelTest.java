@@ -48,6 +48,19 @@ class ModelTest {
   }
 
   @Test
+  void aSeedRepeatsARandomModel() {
+    float[] draws = new float[4];
+    for (int i = 0; i < draws.length; i++) {
+      LoadOptions options = i < 2 ? LoadOptions.DEFAULT.seed(5) : LoadOptions.DEFAULT;
+      try (Model model = Model.load(Path.of("noisy.keras"), options)) {
+        draws[i] = sum(model, 0, 0, 0)[0];
+      }
+    }
+    assertTrue(draws[0] == draws[1] && draws[1] != draws[2] && draws[2] != draws[3]);
+    assertFails(FormatException.class, "frozen graph", () -> Model.load(SUM, LoadOptions.DEFAULT.inputs("x")));
+  }
+
+  @Test
   void aPrecisionLeavesASmallLayerExact() {
     try (Model model = Model.load(SUM, LoadOptions.DEFAULT.precision("int4"))) {
       assertArrayEquals(new float[] {16}, sum(model, 1, 1, 1));

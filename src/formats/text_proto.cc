@@ -1,13 +1,14 @@
-#include "server/config/text_proto.h"
+#include "formats/text_proto.h"
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 
-#include "base/fail.h"
-#include "server/message.h"
+#include <protozero/pbf_writer.hpp>
 
-namespace vivace::server {
+#include "base/fail.h"
+
+namespace vivace {
 namespace {
 
 class Parser {
@@ -15,10 +16,10 @@ class Parser {
   explicit Parser(std::string_view text) : text_(text) {}
 
   // Up to `closer`, which is 0 for the end of the text. With no `fields`, any field is skipped.
-  Message ReadMessage(const std::vector<TextField>* fields, char closer) {
+  std::string ReadMessage(const std::vector<TextField>* fields, char closer) {
     constexpr int kDeepest = 32;
     if (++depth_ > kDeepest) Stop("messages are nested too deeply");
-    Message message;
+    std::string message;
     while (closer == 0 ? Peek() != 0 : !Take(closer)) {
       const TextField& field = Find(fields, ReadName());
       Take(':');
@@ -37,47 +38,36 @@ class Parser {
   const TextField& Find(const std::vector<TextField>* fields, std::string_view name) const {
     static const TextField kAny = {.kind = TextField::kSkipped};
     if (fields == nullptr) return kAny;
-    const auto field = std::ranges::find(*fields, name, &TextField::name);
+    auto field = std::ranges::find(*fields, name, &TextField::name);
+    if (field == fields->end()) field = std::ranges::find(*fields, "", &TextField::name);
     if (field == fields->end()) Stop(fmt::format("there is no field {}", Quote(name)));
     return *field;
   }
 
-  void ReadValue(const TextField& field, Message& message) {
+  void ReadValue(const TextField& field, std::string& message) {
     const char closer = Take('{') ? '}' : Take('<') ? '>' : '\0';
     const TextField::Kind found = closer != 0  ? TextField::kMessage
                                   : AtString() ? TextField::kString
                                                : TextField::kInt;
     const bool skipped = field.kind == TextField::kSkipped;
-    if (!skipped && found != field.kind) {
+    if (!skipped && found != FormOf(field.kind)) {
       constexpr std::string_view kForms[] = {"a number or a name", "a quoted string", "{ ... }"};
-      Stop(fmt::format("{} takes {}", field.name, kForms[field.kind]));
+      Stop(fmt::format("{} takes {}", field.name, kForms[FormOf(field.kind)]));
     }
-    if (found == TextField::kMessage) {
-      const Message inner = ReadMessage(skipped ? nullptr : &field.fields, closer);
-      if (!skipped) message.Add(field.number, inner);
-    } else if (found == TextField::kString) {
-      const std::string text = ReadString();
-      if (!skipped) message.Text(field.number, text);
-    } else {
+    if (found == TextField::kInt) {
       const std::string_view word = ReadWord();
-      if (!skipped) message.Int(field.number, NumberOf(field, word));
-    }
-  }
-
-  int64_t NumberOf(const TextField& field, std::string_view word) const {
-    if (word == "true" || word == "True" || word == "t") return 1;
-    if (word == "false" || word == "False" || word == "f") return 0;
-    const auto symbol = std::ranges::find(field.symbols, word);
-    if (symbol != field.symbols.end()) return symbol - field.symbols.begin();
-    int64_t number = 0;
-    const bool hex = word.starts_with("0x") || word.starts_with("0X");
-    const int base = hex ? 16 : word.starts_with('0') ? 8 : 10;
-    const auto [end, error] =
-        std::from_chars(word.begin() + (hex ? 2 : 0), word.end(), number, base);
-    if (error != std::errc() || end != word.end()) {
+      if (skipped || AppendNumber(field, word, message)) return;
       Stop(fmt::format("{} cannot be {}", field.name, Quote(word)));
     }
-    return number;
+    const std::string bytes =
+        closer != 0 ? ReadMessage(skipped ? nullptr : &field.inner(), closer) : ReadString();
+    if (!skipped) protozero::pbf_writer(message).add_bytes(field.number, bytes);
+  }
+
+  static TextField::Kind FormOf(TextField::Kind kind) {
+    if (kind == TextField::kMessage || kind == TextField::kMap) return TextField::kMessage;
+    return kind == TextField::kString || kind == TextField::kBytes ? TextField::kString
+                                                                   : TextField::kInt;
   }
 
   // That of an extension, or of the type in an Any, is in brackets.
@@ -158,7 +148,36 @@ class Parser {
 }  // namespace
 
 std::string EncodeTextProto(std::string_view text, const std::vector<TextField>& fields) {
-  return Parser(text).ReadMessage(&fields, 0).Take();
+  return Parser(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0)).ReadMessage(&fields, 0);
 }
 
-}  // namespace vivace::server
+bool AppendNumber(const TextField& field, std::string_view word, std::string& message) {
+  protozero::pbf_writer writer(message);
+  const auto parses = [&](auto& number, auto... base) {
+    const auto [end, error] = std::from_chars(word.begin(), word.end(), number, base...);
+    return error == std::errc() && end == word.end();
+  };
+  if (field.kind != TextField::kInt) {
+    if (word.ends_with('f') && !word.ends_with("inf")) word.remove_suffix(1);
+    double real = 0;
+    if (!parses(real)) return false;
+    if (field.kind == TextField::kDouble) writer.add_double(field.number, real);
+    if (field.kind == TextField::kFloat) writer.add_float(field.number, static_cast<float>(real));
+    return true;
+  }
+  int64_t number = 0;
+  if (const auto symbol = std::ranges::find(field.symbols, word); symbol != field.symbols.end()) {
+    number = symbol - field.symbols.begin();
+  } else if (word == "true" || word == "True" || word == "t") {
+    number = 1;
+  } else if (word != "false" && word != "False" && word != "f") {
+    const bool hex = word.starts_with("0x") || word.starts_with("0X");
+    const int base = hex ? 16 : word.starts_with('0') ? 8 : 10;
+    word.remove_prefix(hex ? 2 : 0);
+    if (!parses(number, base)) return false;
+  }
+  writer.add_int64(field.number, number);
+  return true;
+}
+
+}  // namespace vivace
