@@ -9,6 +9,8 @@ BENCH_FLAGS ?=
 VENV := $(abspath build/venv)
 PEERS := $(abspath build/peers)
 KERAS := $(abspath build/keras)
+LIBRARIES := $(abspath build/libraries)
+WEED := $(abspath build/seaweedfs/bin/weed)
 BUILD_TARGET := cmake --build $(BUILD) --target
 MAVEN := mvn -B -ntp -f bindings/java/pom.xml -Dvivace.build=$(abspath $(BUILD)) -Drevision=$(file <VERSION)
 JAVA_BENCH := java -cp $(BUILD)/bench/java/classes:$$(cat $(BUILD)/bench/java/classpath)
@@ -17,7 +19,7 @@ export PYTHONPATH := $(abspath $(BUILD))/python
 export VIVACE_BUILD := $(abspath $(BUILD))
 export VIVACE_PROGRAM := $(abspath $(BUILD))/bin/vivace
 
-.PHONY: help demo test test-all lint format bench bench-precision install python configure packages clean
+.PHONY: help demo test test-all lint format bench bench-precision bench-libraries install python configure packages clean
 .PHONY: server test-server bench-server configure-server
 .PHONY: java jdk test-java bench-java dotnet test-dotnet test-spark bench-languages
 .PHONY: fuzz test-sanitize test-threads configure-sanitize
@@ -99,7 +101,10 @@ bench: python $(PEERS)/.ready
 	$(BUILD_TARGET) bench_native
 	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python bench/run.py \
 	  --native $(BUILD)/bench/libbench_native.so $(BENCH_FLAGS)
-	$(if $(BENCH_FLAGS),,$(MAKE) bench-precision)
+	$(if $(BENCH_FLAGS),,$(MAKE) bench-precision bench-libraries)
+
+bench-libraries: python $(LIBRARIES)/.ready
+	$(LIBRARIES)/bin/python bench/libraries.py
 
 bench-precision: python $(PEERS)/.ready
 	@command -v espeak-ng >/dev/null || scripts/install-packages espeak-ng
@@ -134,10 +139,10 @@ configure-server: configure
 server: configure-server
 	$(BUILD_TARGET) vivace-server
 
-test-server: server
+test-server: server $(WEED)
 	@scripts/install-packages hostname openssl
-	$(VENV)/bin/pip install -q grpcio protobuf
-	VIVACE_SERVER=$(BUILD)/bin/vivace-server $(VENV)/bin/python -m pytest -q tests/server
+	$(VENV)/bin/pip install -q boto3 grpcio protobuf
+	VIVACE_SERVER=$(BUILD)/bin/vivace-server VIVACE_WEED=$(WEED) $(VENV)/bin/python -m pytest -q tests/server
 
 bench-server: server $(PEERS)/.ready
 	@scripts/install-packages wrk nghttp2-client
@@ -199,6 +204,15 @@ $(KERAS)/.ready: tests/keras/requirements.txt | packages
 	$(PYTHON) -m venv $(KERAS)
 	$(KERAS)/bin/pip install -q -r $<
 	@touch $@
+
+$(LIBRARIES)/.ready: bench/libraries.txt | packages
+	$(PYTHON) -m venv $(LIBRARIES)
+	$(LIBRARIES)/bin/pip install -q -r $<
+	@touch $@
+
+# Without conda, the tests against a real S3 server are skipped.
+$(WEED):
+	-$$(command -v micromamba || echo conda) create -y -q -p $(abspath build/seaweedfs) -c conda-forge seaweedfs=4.18
 
 clean:
 	rm -rf build

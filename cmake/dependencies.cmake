@@ -51,6 +51,8 @@ vivace_dependency(deflate HEADER libdeflate.h LIBRARY deflate PACKAGE libdeflate
 vivace_dependency(re2 HEADER re2/re2.h LIBRARY re2 PACKAGE libre2-dev)
 vivace_dependency(farmhash HEADER farmhash.h LIBRARY farmhash PACKAGE libfarmhash-dev)
 vivace_dependency(utf8proc HEADER utf8proc.h LIBRARY utf8proc PACKAGE libutf8proc-dev)
+vivace_dependency(sentencepiece HEADER sentencepiece_processor.h LIBRARY sentencepiece
+                  PACKAGE libsentencepiece-dev)
 vivace_dependency(flatbuffers HEADER flatbuffers/flexbuffers.h PACKAGE libflatbuffers-dev)
 # Headers only: this keeps them from calling into the library.
 target_compile_definitions(deps::flatbuffers INTERFACE FLATBUFFERS_LOCALE_INDEPENDENT=0)

@@ -8,13 +8,14 @@ target_include_directories(vivace_engine PUBLIC ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(vivace_engine
   PUBLIC deps::fmt deps::highway Threads::Threads
   PRIVATE deps::rapidjson deps::deflate deps::re2 deps::farmhash deps::utf8proc
-          deps::protozero deps::jpeg deps::png deps::webpdemux deps::webp)
+          deps::sentencepiece deps::protozero deps::jpeg deps::png deps::webpdemux deps::webp)
 # So that a fork never catches a function-local static half made: see base/static_guards.cc.
 foreach(step acquire release abort)
   target_link_options(vivace_engine INTERFACE
                       LINKER:--wrap=__cxa_guard_${step},--undefined=__wrap___cxa_guard_${step})
 endforeach()
 
+add_subdirectory(import/tensorflow)
 add_subdirectory(import/tflite)
 add_subdirectory(kernels/simd)
 add_subdirectory(lite)

@@ -10,7 +10,7 @@ add_executable(vivace_cli ${sources})
 set_target_properties(vivace_cli PROPERTIES OUTPUT_NAME vivace
                                             RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_include_directories(vivace_cli PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(vivace_cli PRIVATE vivace_engine deps::cli11 deps::png deps::stb)
+target_link_libraries(vivace_cli PRIVATE vivace_engine deps::cli11 deps::stb)
 # The time goes to the engine, and this code compiles in half the time with less optimisation.
 target_compile_options(vivace_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)

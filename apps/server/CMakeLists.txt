@@ -6,6 +6,9 @@ vivace_dependency(grpc HEADER grpc/grpc.h LIBRARY grpc PACKAGE libgrpc-dev)
 vivace_dependency(gpr HEADER grpc/grpc.h LIBRARY gpr PACKAGE libgrpc-dev)
 vivace_dependency(absl HEADER absl/base/config.h LIBRARY absl_synchronization PACKAGE libabsl-dev)
 vivace_dependency(well_known_protos HEADER google/protobuf/any.proto PACKAGE libprotobuf-dev)
+vivace_dependency(curl HEADER curl/curl.h LIBRARY curl PACKAGE libcurl4-openssl-dev)
+vivace_dependency(crypto HEADER openssl/evp.h LIBRARY crypto PACKAGE libssl-dev)
+vivace_dependency(pugixml HEADER pugixml.hpp LIBRARY pugixml PACKAGE libpugixml-dev)
 vivace_program(protoc PACKAGE protobuf-compiler)
 list(APPEND CMAKE_INCLUDE_PATH /usr/share/grpc-proto)
 vivace_dependency(grpc_protos HEADER grpc/health/v1/health.proto PACKAGE grpc-proto)
@@ -29,11 +32,12 @@ set(transports main.cc rest/http.cc rpc/server.cc)
 list(TRANSFORM transports PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 list(REMOVE_ITEM sources ${transports})
 
-# All that needs no socket, which the fuzzer links too.
+# All that listens on no socket, which the fuzzer links too.
 add_library(server_core STATIC ${sources})
 target_include_directories(server_core PUBLIC ${PROJECT_SOURCE_DIR}/apps
                                        PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(server_core PUBLIC vivace_engine deps::protozero)
+target_link_libraries(server_core PUBLIC vivace_engine deps::protozero
+                                  PRIVATE deps::beast deps::curl deps::crypto deps::pugixml)
 
 add_executable(vivace-server ${transports})
 target_link_libraries(vivace-server PRIVATE server_core deps::beast deps::grpcpp deps::grpc deps::gpr

@@ -37,6 +37,7 @@ const TensorView& State::Edit(int variable) {
 
 void State::Commit() {
   log_.Clear();
+  for (auto& [variable, changes] : tables_) changes.Commit();
   for (Slot& slot : slots_) {
     if (std::exchange(slot.written, false)) std::swap(slot.current, slot.pending);
   }
@@ -44,10 +45,12 @@ void State::Commit() {
 
 void State::Rollback() {
   log_.Undo();
+  for (auto& [variable, changes] : tables_) changes.Rollback();
   for (Slot& slot : slots_) slot.written = false;
 }
 
 void State::Reset() {
+  tables_.clear();
   for (Slot& slot : slots_) slot.current.value = slot.variable.initial;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/memory.h"
+#include "graph/table_changes.h"
 #include "graph/undo_log.h"
 #include "vivace/tensor.h"
 
@@ -42,6 +44,8 @@ class State {
   // A variable of numbers, of a fixed shape, to change in place. Save each part to log() first.
   const TensorView& Edit(int variable);
   UndoLog& log() { return log_; }
+  // Of the lookup table whose keys this variable counts.
+  TableChanges& Changes(int variable) { return tables_[variable]; }
 
   void Commit();
   void Rollback();
@@ -56,6 +60,7 @@ class State {
     bool written = false;
   };
   std::vector<Slot> slots_;
+  std::map<int, TableChanges> tables_;
   UndoLog log_;
 };
 

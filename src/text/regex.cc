@@ -59,6 +59,8 @@ Regex::Regex(std::string_view pattern) : pattern_(pattern), compiled_(Compile(pa
     Fail<InputError>("{} is not a regular expression: {}", Quote(pattern), compiled_->error());
   }
   plain_ = !pattern.empty() && pattern.find_first_of("\\^$.|?*+()[]{}") == pattern.npos;
+  is_one_group_ = pattern.starts_with('(') && !pattern.starts_with("(?") && pattern.ends_with(')') &&
+                  Compile(pattern_.substr(1, pattern.size() - 2))->ok();
   if (!IsAsciiClass(pattern)) return;
   single_bytes_.emplace();
   for (int code = 0; code < 0x80; ++code) {
@@ -72,6 +74,17 @@ Regex::~Regex() = default;
 bool Regex::FullMatch(std::string_view text) const {
   const NoFork no_fork;
   return RE2::FullMatch(Piece(text), *compiled_);
+}
+
+std::optional<Regex::Found> Regex::Find(std::string_view text) const {
+  if (compiled_->NumberOfCapturingGroups() == 0) return std::nullopt;
+  const NoFork no_fork;
+  re2::StringPiece parts[2];
+  const int count = is_one_group_ ? 1 : 2;  // Only the whole match is found at the DFA's speed.
+  if (!compiled_->Match(Piece(text), 0, text.size(), RE2::UNANCHORED, parts, count))
+    return std::nullopt;
+  return Found{{parts[count - 1].data(), parts[count - 1].size()},
+               static_cast<size_t>(parts[0].end() - text.data())};
 }
 
 void Regex::Replace(std::string_view text, std::string_view rewrite, bool all,

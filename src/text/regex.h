@@ -23,6 +23,13 @@ class Regex {
   const std::string& pattern() const { return pattern_; }
   bool FullMatch(std::string_view text) const;
 
+  struct Found {
+    std::string_view group;  // What the first group matched. Its data is null if it took no part.
+    size_t end;              // Of the whole match.
+  };
+  // The first match. A pattern without a group has none.
+  std::optional<Found> Find(std::string_view text) const;
+
   // Appends `text` with its first match, or all, replaced by `rewrite`, in which \1 to \9 stand for
   // groups and \0 for the match. Only a pattern that RE2 has to run allocates: plain text and a
   // list of ASCII characters in brackets, which are most of those in models, do not.
@@ -32,6 +39,7 @@ class Regex {
   std::string pattern_;
   std::unique_ptr<const re2::RE2> compiled_;
   std::optional<ByteSet> single_bytes_;  // What it matches, if that is always one ASCII byte.
+  bool is_one_group_ = false;
   bool plain_ = false;                   // It matches its own text, and nothing else.
 };
 

@@ -202,3 +202,19 @@ def app(environ, start_response):
                 server.terminate()
     assert len({worker for worker, _, _ in replies}) == 4
     assert all(own == parents for _, own, parents in replies)
+
+
+@pytest.mark.counts_memory
+def test_another_re2_in_the_process_is_not_called(tmp_path):
+    """As when TensorFlow 2.21 has been imported."""
+    (tmp_path / "other.c").write_text("void _ZN3re23RE2D1Ev(void) { __builtin_trap(); }")
+    subprocess.run(["cc", "-shared", "other.c", "-o", "other.so"], cwd=tmp_path, check=True)
+    program = f"""
+import ctypes, sys
+ctypes.CDLL("{tmp_path}/other.so", ctypes.RTLD_GLOBAL)
+sys.path.insert(0, "{Path(__file__).parent}")
+import test_tensorflow_ops as ops
+print(*ops.load("tokenizers/regex").run(["a, b"])["y0"])
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "b'a' b',' b'b'\n"

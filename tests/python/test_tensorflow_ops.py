@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import test_forests
 from odd_inputs import decode, odd_inputs
 
 import vivace
@@ -102,7 +103,8 @@ def test_predict_does_not_loop_over_rows_that_hold_nothing():
 
 def test_every_op_has_a_case():
     known = {op for family in _core.tensorflow_ops().values() for op in family}
-    assert known - {op for case in CASES.values() for op in case["ops"]} == set()
+    cases = [*CASES.values(), *test_forests.CALLS.values()]
+    assert known - {op for case in cases for op in case["ops"]} == set()
 
 
 @pytest.mark.parametrize(

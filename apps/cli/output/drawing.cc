@@ -1,6 +1,5 @@
 #include "output/drawing.h"
 
-#include <png.h>
 #include <stb/stb_easy_font.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 
 #include "base/blob.h"
 #include "base/fail.h"
+#include "image/encode.h"
 #include "image/photo.h"
 
 namespace vivace::cli {
@@ -48,19 +48,8 @@ class Canvas {
     Tag(fmt::format("{:.40} {:.0f}%", detection.label, detection.score * 100), left, top, colour);
   }
 
-  std::string Png() const {
-    png_image image = {};
-    image.version = PNG_IMAGE_VERSION;
-    image.width = width_;
-    image.height = height_;
-    image.format = PNG_FORMAT_RGB;
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-    std::string file(size, '\0');
-    if (png_image_write_to_memory(&image, file.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {
-      Fail<Error>("the picture cannot be encoded: {}", image.message);
-    }
-    file.resize(size);
-    return file;
+  std::string Png() {
+    return EncodePng({DType::kUInt8, {height_, width_, 3}, pixels_.data()});
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "base/blob.h"
 #include "formats/text_proto.h"
+#include "server/store/object_storage.h"
 
 namespace vivace::server {
 namespace {
@@ -29,8 +30,8 @@ std::string EncodeFile(const std::string& path, const std::vector<TextField>& fi
 std::string FaultOf(Proto entry) {
   const std::string_view platform = entry.Text(kPlatform);
   if (entry.Text(kName).empty()) return "it has no name";
-  if (!LocalPath(entry.Text(kBasePath)).starts_with('/')) {
-    return fmt::format("base_path must be an absolute, local path, but is {}",
+  if (!LocalPath(entry.Text(kBasePath)).starts_with('/') && !IsInObjectStore(entry.Text(kBasePath))) {
+    return fmt::format("base_path must be an absolute path, or start with s3:// or gs://, but is {}",
                        Quote(entry.Text(kBasePath)));
   }
   if (platform.empty() == (entry.Int(kModelType) == 0)) {

@@ -11,6 +11,7 @@
 #include "base/fail.h"
 #include "base/files.h"
 #include "server/process.h"
+#include "server/store/object_storage.h"
 
 namespace vivace::server {
 namespace {
@@ -36,7 +37,7 @@ constexpr Flag kFlags[] = {
     FLAG(rest_api_enable_cors_support, "Lets pages from any origin call the server."),
     FLAG(enable_serialization_as_tensor_content, "Gives gRPC results as raw bytes."),
     FLAG(model_name, "With a MODEL it is the file's name, less the extension."),
-    FLAG(model_base_path, "A folder that holds a numbered folder for each version."),
+    FLAG(model_base_path, "A folder, s3:// or gs:// path, with a numbered folder for each version."),
     FLAG(model_config_file, "A list of models, with their version policies and labels."),
     FLAG(model_config_file_poll_wait_seconds, "How often to read that list, or 0 for once."),
     FLAG(file_system_poll_wait_seconds, "How often to look for versions, or 0 for once."),
@@ -167,7 +168,7 @@ void FillDefaults(std::string_view model, const std::set<std::string_view>& give
     Fail<InputError>("give a MODEL or a flag that names one, not both");
   }
   const std::string path(model);
-  if (!IsFile(path) && !IsDirectory(path)) ThrowFileError(path, ENOENT);
+  if (!IsInObjectStore(path) && !IsFile(path) && !IsDirectory(path)) ThrowFileError(path, ENOENT);
   options.model_base_path = path;
   if (!given.contains("host")) options.host = "127.0.0.1";
   if (!given.contains("model_name")) {

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "server/store/object_storage.h"
 
 namespace vivace::server {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool IsModelFileName(std::string_view name) {
-  constexpr std::string_view kExtensions[] = {".keras", ".h5", ".hdf5", ".tflite", ".pb"};
+  constexpr std::string_view kExtensions[] = {".keras", ".h5", ".hdf5", ".tflite", ".pb", ".vivace"};
   return !name.starts_with('.') && name != "fingerprint.pb" && name != "keras_metadata.pb" &&
          std::ranges::any_of(kExtensions, [&](auto end) { return name.ends_with(end); });
 }
@@ -25,35 +26,65 @@ uint64_t FingerprintOfOne(const fs::path& path) {
                   fs::last_write_time(path, ignored).time_since_epoch().count()));
 }
 
-}  // namespace
-
-StoredVersions ListVersions(const std::string& base_path) {
-  StoredVersions versions;
-  if (IsFile(base_path)) return versions;
-  for (const std::string& name : ListDirectory(base_path)) {
-    int64_t number = 0;
-    const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
-    const std::string path = base_path + "/" + name;
-    if (error == std::errc() && *end == 0 && number >= 0 && IsDirectory(path))
-      versions[number] = path;
-  }
-  return versions;
+bool IsModel(const std::string& path) {
+  return IsFile(path) ||
+         IsModelFolder([&](const std::string& name) { return IsFile(path + "/" + name); });
 }
 
-bool IsModel(const std::string& path) {
-  return IsFile(path) || IsFile(path + "/saved_model.pb") ||
-         (IsFile(path + "/config.json") && IsFile(path + "/model.weights.h5"));
+class Folder final : public Storage {
+ public:
+  explicit Folder(std::string base_path) : base_(std::move(base_path)) {}
+
+  Contents Look() override {
+    Contents contents = {{}, IsModel(base_)};
+    if (IsFile(base_)) return contents;
+    for (const std::string& name : ListDirectory(base_)) {
+      const std::string path = base_ + "/" + name;
+      const std::optional<int64_t> number = VersionNumber(name);
+      if (number && IsDirectory(path)) contents.versions[*number] = path;
+    }
+    return contents;
+  }
+  uint64_t FingerprintOf(const std::string& path) override { return Fingerprint(path); }
+  LocalCopy Fetch(const std::string& path) override { return {path}; }
+
+ private:
+  std::string base_;
+};
+
+}  // namespace
+
+std::unique_ptr<Storage> Storage::At(const std::string& base_path) {
+  if (IsInObjectStore(base_path)) return ObjectStorage(base_path);
+  return std::make_unique<Folder>(base_path);
+}
+
+std::optional<int64_t> VersionNumber(const std::string& folder_name) {
+  int64_t number = 0;
+  const auto [end, error] =
+      std::from_chars(folder_name.data(), folder_name.data() + folder_name.size(), number);
+  return error == std::errc() && *end == 0 && number >= 0 ? std::optional(number) : std::nullopt;
+}
+
+bool IsModelFolder(FunctionRef<bool(const std::string& name)> has) {
+  return has("saved_model.pb") || has("saved_model.pbtxt") ||
+         (has("config.json") && has("model.weights.h5")) || has("model.json");
 }
 
 std::string FindModel(const std::string& version_path, bool prefer_tflite) {
   const std::string tflite = version_path + "/model.tflite";
   if (prefer_tflite && IsFile(tflite)) return tflite;
-  if (IsModel(version_path)) return version_path;
+  if (IsFile(version_path)) return version_path;
   std::vector<std::string> names = ListDirectory(version_path);
   std::erase_if(names, std::not_fn(IsModelFileName));
+  // Keras's to_json is often saved as model.json too, beside a file that has the whole model.
+  const auto has = [&](const std::string& name) {
+    return IsFile(version_path + "/" + name) && (name != "model.json" || names.empty());
+  };
+  if (IsModelFolder(has)) return version_path;
   if (names.size() != 1) {
     Fail<FormatError>(
-        "{} must hold a SavedModel, or one .keras, .h5, .tflite or .pb file, but has {} of them",
+        "{} must hold a SavedModel, or one .keras, .h5, .tflite, .pb or .vivace file, but has {} of them",
         version_path, names.size());
   }
   return version_path + "/" + names[0];

@@ -7,7 +7,10 @@
 namespace vivace::server {
 
 Status WatchedModel::Configure(ModelConfig config) {
-  if (config.base_path != config_.base_path) has_numbered_versions_ = false;
+  if (config.base_path != config_.base_path) {
+ has_numbered_versions_ = false;
+ storage_ = nullptr;
+ }
   config_ = std::move(config);
   const Status loaded = Reconcile(true);
   const Status labelled = MoveLabels();
@@ -35,12 +38,13 @@ void WatchedModel::PublishChanges() {
 // while they are gone.
 StoredVersions WatchedModel::FindVersions() {
   const std::string& base = config_.base_path;
-  StoredVersions numbered = ListVersions(base);
-  if (!numbered.empty() && !std::exchange(has_numbered_versions_, true) && IsModel(base)) {
+  if (!storage_) storage_ = Storage::At(base);
+  auto [numbered, is_model] = storage_->Look();
+  if (!numbered.empty() && !std::exchange(has_numbered_versions_, true) && is_model) {
     Log("{}: the model in {} itself is ignored, since there are numbered versions", config_.name,
         base);
   }
-  if (!has_numbered_versions_ && IsModel(base)) return {{1, base}};
+  if (!has_numbered_versions_ && is_model) return {{1, base}};
   return numbered;
 }
 
@@ -82,7 +86,7 @@ Status WatchedModel::Reconcile(bool at_once) try {
 }
 
 void WatchedModel::Refresh(Version& version, const std::string& path, bool at_once) {
-  const uint64_t files = Fingerprint(path);
+  const uint64_t files = storage_->FingerprintOf(path);
   const bool settled = std::exchange(version.seen, files) == files || at_once;
   if (version.tried != files) {
     changed_ |= version.state.stage == VersionState::kLoading;
@@ -107,15 +111,17 @@ void WatchedModel::Refresh(Version& version, const std::string& path, bool at_on
 void WatchedModel::Load(Version& version, const std::string& path, uint64_t files) {
   VersionState& state = version.state;
   try {
-    auto servable = std::make_shared<const Servable>(config_.name, state.number, path, options_);
-    ReplayWarmup(servable, path, options_);
-    if (Fingerprint(path) != files) Fail<FormatError>("{} changed as it was read", path);
+    const Storage::LocalCopy copy = storage_->Fetch(path);
+    auto servable = std::make_shared<const Servable>(config_.name, state.number, copy.path, options_);
+    ReplayWarmup(servable, copy.path, options_);
+    if (storage_->FingerprintOf(path) != files) Fail<FormatError>("{} changed as it was read", path);
     state = {state.number, VersionState::kAvailable, {}, std::move(servable)};
     version.retries_left = 0;
     Log("{} version {} is live, from {}", config_.name, state.number, path);
   } catch (const std::exception& error) {
     const Status status = CurrentStatus();
-    if (status.code == Code::kCancelled) throw;
+    // An outage of the store is no fault of the version's, so the next poll tries it again.
+    if (status.code == Code::kCancelled || status.code == Code::kUnavailable) throw;
     Log("{} version {} failed to load: {}", config_.name, state.number, error.what());
     if (state.servable) return;  // What was loaded from the earlier files goes on serving.
     state.stage = VersionState::kEnd;

@@ -46,6 +46,7 @@ class WatchedModel {
   const Options& options_;
   Publish publish_;
   ModelConfig config_;
+  std::unique_ptr<Storage> storage_;
   bool has_numbered_versions_ = false;  // Whether the base path has ever had any.
   Labels labels_;
   std::map<int64_t, Version, std::greater<>> versions_;

@@ -6,6 +6,9 @@
 
 import importlib
 
+from vivace import _binding  # noqa: F401
+
+# isort: split
 from vivace import lite, ops, text
 from vivace._core import instruction_set
 from vivace._core import version as __version__

@@ -12,11 +12,12 @@ namespace vivace::tensorflow {
 // One node as its converter sees it. What does not fit throws InputError or UnsupportedError.
 class Call {
  public:
-  Call(const NodeDef& node, Items inputs, Context& context)
-      : node_(node), inputs_(std::move(inputs)), context_(context) {}
+  Call(const NodeDef& node, Items inputs, Context& context, const Body* body = nullptr)
+      : node_(node), inputs_(std::move(inputs)), context_(context), body_(body) {}
 
   const NodeDef& node() const { return node_; }
   Context& context() const { return context_; }
+  const Body* body() const { return body_; }  // That has the node, if any does.
 
   // Inputs.
   int count() const { return static_cast<int>(inputs_.size()); }
@@ -70,6 +71,7 @@ class Call {
   const NodeDef& node_;
   Items inputs_;
   Context& context_;
+  const Body* body_;
 };
 
 // The value of an attribute that is a number, or the length of one that is a list of types.

@@ -53,11 +53,14 @@ void Context::Write(Resource& resource, const Item& item) {
     resource.refusal = {};
     return;
   }
-  if (variable.state < 0) {
-    variables_.push_back({resource.name, InitialValue(resource), !variable.fixed_shape});
-    variable.state = static_cast<int>(variables_.size()) - 1;
-  }
+  if (variable.state < 0)
+    variable.state = AddVariable({resource.name, InitialValue(resource), !variable.fixed_shape});
   WriteVariable(variable.state, variables_[variable.state], ValueOf(item));
+}
+
+int Context::AddVariable(Variable variable) {
+  variables_.push_back(std::move(variable));
+  return static_cast<int>(variables_.size()) - 1;
 }
 
 const Tensor& Context::InitialValue(Resource& resource) {

@@ -33,6 +33,7 @@ class Context {
   // Those that are written. A variable is a constant until it joins these, so when they grow, what
   // was imported before is out of date.
   const std::vector<Variable>& variables() const { return variables_; }
+  int AddVariable(Variable variable);  // Returns its place.
 
   // Why an effect of the signature at hand cannot be computed.
   Refusal& refused_effects() { return refused_effects_; }

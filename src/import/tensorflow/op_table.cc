@@ -102,6 +102,8 @@ std::span<const OpFamily> OpFamilies() {
       {"Variables", VariableOps()},
       {"Lookup tables", TableOps()},
       {"Strings", StringOps()},
+      {"TensorFlow Text", TextOps()},
+      {"Decision forests", ForestOps()},
       {"Ragged tensors", RaggedOps()},
       {"Sparse tensors", SparseOps()},
       {"tf.Example", ExampleOps()},

@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "import/tensorflow/forest_files.h"
 #include "import/tensorflow/item.h"
 #include "ops/array/lookup.h"
+#include "ops/tokens/sentencepiece.h"
 
 namespace vivace::tensorflow {
 
@@ -33,6 +35,19 @@ struct TableResource {
   std::vector<Tensor> filler_keys;  // Of a dense one: what its free buckets hold.
   std::function<LookupTable()> fill;
   std::shared_ptr<const LookupTable> contents;
+  int state = -1;  // The variable that counts its keys, if a signature changes it.
+};
+
+struct SentencePieceResource {
+  static constexpr std::string_view kNoun = "SentencePiece model";
+  std::string_view file;
+  SentencePieceModel model;
+};
+
+struct ForestResource {
+  static constexpr std::string_view kNoun = "decision forest";
+  std::string prefix;  // Of its files' names.
+  std::shared_ptr<const ForestModel> model;
 };
 
 // What a handle refers to. It gets its contents while the restore and init ops are imported, as a
@@ -40,7 +55,7 @@ struct TableResource {
 struct Resource {
   std::string name;
   Refusal refusal;  // Set if it could not be given its contents.
-  std::variant<std::monostate, VariableResource, TableResource> kind;
+  std::variant<std::monostate, VariableResource, TableResource, SentencePieceResource, ForestResource> kind;
 
   // The first use settles its kind.
   template <typename T>

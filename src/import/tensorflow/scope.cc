@@ -108,7 +108,7 @@ void Scope::Run(int node) {
     if (edge.control) RequireEffect(edge.node);
     if (!edge.control) inputs.push_back(ItemAt(edge));
   }
-  const Call call(def, std::move(inputs), context_);
+  const Call call(def, std::move(inputs), context_, &body_);
   Outputs outputs = def.op == "Const" ? RunConstant(call) : Convert(call);
   const bool writes = def.op.starts_with("Assign") && call.count() > 0 &&
                       std::holds_alternative<Resource*>(call.item(0));

@@ -1,7 +1,7 @@
 #include "import/tflite/file.h"
 
 #include "base/fail.h"
-#include "import/tflite/flat.h"
+#include "formats/flat.h"
 #include "import/tflite/model_generated.h"
 
 namespace vivace::tflite {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "formats/zip.h"
-#include "import/tflite/flat.h"
+#include "formats/flat.h"
 #include "import/tflite/model_generated.h"
 #include "vivace/error.h"
 

@@ -4,7 +4,7 @@
 
 #include "import/tensorflow/import.h"
 #include "import/tflite/coverage.h"
-#include "import/tflite/flat.h"
+#include "formats/flat.h"
 
 namespace vivace::tflite {
 namespace {

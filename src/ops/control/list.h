@@ -7,7 +7,7 @@
 namespace vivace {
 
 // TensorFlow's tensor lists and tensor arrays. A list is a tensor with a row for each item, so its
-// items have one shape. Read an item with Gather, and write one with SetRow
+// items have one shape, unless they are packed as in uneven_list.h. Read an item with Gather, and write one with SetRow
 // (ops/control/control.h).
 
 // A list of `count` (an integer scalar) items that are zeros. `item` is what is known of their

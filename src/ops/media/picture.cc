@@ -122,7 +122,59 @@ struct CropAndResizeOp {
   }
 };
 
+struct EncodeJpegOp {
+  static constexpr OpTraits kTraits = {.name = "EncodeJpeg"};
+  JpegOptions options;
+
+  std::string Attributes() const {
+    return fmt::format("{} {} {} {} {} {} {}", options.progressive, options.optimize_size,
+                       options.halve_chroma, options.density_per_cm, options.x_density,
+                       options.y_density, Spelled(options.xmp));
+  }
+  static void Infer(Inference& shapes) {
+    shapes.Set(0, shapes.Expect(1, {}, "the quality"));
+    shapes.Ranked(0, 3, "the picture");
+  }
+  void Evaluate(Frame& frame) const {
+    JpegOptions own = options;
+    own.quality = static_cast<int>(std::clamp<int64_t>(*frame.in<int64_t>(1), -1, 101));
+    *frame.out<std::string_view>() = frame.text().Copy(EncodeJpeg(frame.input(0), own));
+  }
+};
+
+struct EncodePngOp {
+  static constexpr OpTraits kTraits = {.name = "EncodePng"};
+  int compression;
+
+  std::string Attributes() const { return std::to_string(compression); }
+  static void Infer(Inference& shapes) {
+    Dims dims = shapes.dims(0);
+    if (dims.size() < 3) Fail<InputError>("a picture cannot have shape {}", dims);
+    for (int i = 0; i < 3; ++i) dims.Erase(dims.size() - 1);
+    shapes.Set(0, dims);
+  }
+  void Evaluate(Frame& frame) const {
+    const TensorView& all = frame.input(0);
+    std::byte* next = all.bytes();
+    for (std::string_view& file : frame.output().values<std::string_view>()) {
+      const TensorView picture(all.dtype(), all.shape().From(all.rank() - 3), next);
+      file = frame.text().Copy(EncodePng(picture, compression));
+      next += picture.byte_size();
+    }
+  }
+};
+
 }  // namespace
+
+Value EncodeAsJpeg(Value picture, Value quality, JpegOptions options) {
+  RequireDType(picture, DType::kUInt8, "the picture");
+  return Emit(EncodeJpegOp{std::move(options)}, {picture, AsInt64(quality)}, DType::kString);
+}
+
+Value EncodeAsPng(Value pictures, int compression) {
+  if (pictures.dtype() != DType::kUInt16) RequireDType(pictures, DType::kUInt8, "the picture");
+  return Emit(EncodePngOp{compression}, {pictures}, DType::kString);
+}
 
 Value DecodeImage(Value file, DType dtype, const DecodeOptions& options, Value window) {
   const bool known_type =

@@ -25,6 +25,7 @@ OpTable ColorOps();
 OpTable ControlOps();
 OpTable ElementwiseOps();
 OpTable ExampleOps();
+OpTable ForestOps();
 OpTable GradientOps();
 OpTable ImageOps();
 OpTable IndexingOps();
@@ -40,6 +41,7 @@ OpTable SignalOps();
 OpTable SparseOps();
 OpTable StringOps();
 OpTable TableOps();
+OpTable TextOps();
 OpTable VariableOps();
 
 // The converters of ops that are a builder function of their inputs.
@@ -71,6 +73,8 @@ SipKey KeyOf(const std::vector<int64_t>& numbers);
 
 // The variable or table that a node declares.
 Resource& ResourceOf(const Call& op);
+// The contents of a table that no call changes.
+const std::shared_ptr<const LookupTable>& FixedTable(Resource& resource);
 
 // `target` with rows, picked by a tensor of their positions, replaced or combined.
 Value ScatterRows(Value target, Value indices, Value rows, std::optional<ReduceFn> fn = {});

@@ -7,6 +7,7 @@
 #include "ops/media/boxes.h"
 #include "ops/media/picture.h"
 #include "ops/media/resize.h"
+#include "ops/media/warp.h"
 
 namespace vivace::tensorflow {
 namespace {
@@ -113,7 +114,33 @@ Results SuppressCombined(const Call& op) {
   return {boxes, found.scores, found.classes, found.counts};
 }
 
+Results Project(const Call& op) {
+  static const std::map<std::string, WarpOptions::Edges> kEdges = {
+      {"CONSTANT", WarpOptions::kFill}, {"NEAREST", WarpOptions::kNearest},
+      {"REFLECT", WarpOptions::kReflect}, {"WRAP", WarpOptions::kWrap}};
+  const auto edges = kEdges.find(op.Text("fill_mode", "CONSTANT"));
+  if (edges == kEdges.end()) Fail<InputError>("its fill_mode is {}", Quote(op.Text("fill_mode")));
+  return Warp(op[0], op[1], op[2], op.count() > 3 ? op[3] : ZeroOf(DType::kFloat32),
+              {op.Text("interpolation") == "BILINEAR", edges->second});
+}
+
+Results AsJpeg(const Call& op) {
+  const auto density = [&](std::string_view name) { return static_cast<uint16_t>(op.Int(name, 300)); };
+  return EncodeAsJpeg(op[0], op.count() > 1 ? op[1] : Int(op.Int("quality", 95)),
+                      {.progressive = op.Flag("progressive"),
+                       .optimize_size = op.Flag("optimize_size"),
+                       .halve_chroma = op.Flag("chroma_downsampling", true),
+                       .density_per_cm = op.Text("density_unit") == "cm",
+                       .x_density = density("x_density"),
+                       .y_density = density("y_density"),
+                       .xmp = op.Text("xmp_metadata")});
+}
+
 constexpr OpDef kOps[] = {
+    {"EncodeJpeg EncodeJpegVariableQuality", AsJpeg},
+    {"EncodePng",
+     [](const Call& op) -> Results { return EncodeAsPng(op[0], static_cast<int>(op.Int("compression", -1))); }},
+    {"ImageProjectiveTransformV2 ImageProjectiveTransformV3", Project},
     {"DecodeImage DecodeJpeg DecodePng DecodeBmp DecodeWebP",
      [](const Call& op) -> Results { return Decoded(op, op[0]); }},
     {"DecodeGif",

@@ -3,6 +3,7 @@
 #include "import/tensorflow/ops/families.h"
 #include "ops/array/scatter.h"
 #include "ops/math/bins.h"
+#include "ops/ragged/sets.h"
 #include "ops/text/hashing.h"
 #include "ops/text/split.h"
 #include "ops/text/strings.h"
@@ -133,7 +134,43 @@ Results CrossWithSalt(const Call& op) {
   return Parts(SaltedCross(Columns(op, 3), op.KnownInt(last - 2), key));
 }
 
+// The operand that starts at input `first`.
+Sparse SetsAt(const Call& op, int first, bool is_dense) {
+  if (!is_dense) return {op[first], op[first + 1], op[first + 2]};
+  const Value shape = ShapeOf(op[first]);
+  return {Where(Fill(shape, 1, DType::kBool)), Flat(op[first]), shape};
+}
+
+Results OperateOnSets(const Call& op) {
+  const bool first_is_dense = op.count() < 6;
+  Sparse a = SetsAt(op, 0, first_is_dense);
+  Sparse b = SetsAt(op, first_is_dense ? 1 : 3, op.count() == 2);
+  const std::string name = op.Text("set_operation");
+  if (name == "b-a") std::swap(a, b);
+  SetOperation operation = SetOperation::kDifference;
+  if (name == "union") {
+    operation = SetOperation::kUnion;
+  } else if (name == "intersection") {
+    operation = SetOperation::kIntersection;
+  } else if (name != "a-b" && name != "b-a") {
+    Fail<InputError>("{} is not an operation on sets", Quote(name));
+  }
+  const Sparse result = CombineSets(a, b, operation);
+  return {result.indices, result.values, result.shape};
+}
+
+Results SetSize(const Call& op) {
+  const Sparse x = SetsAt(op, 0, false);
+  const Sparse distinct = CombineSets(x, x, SetOperation::kUnion);
+  return ScatterNd(Fill(Slice(x.shape, 0, 0, -1), 0, DType::kInt32),
+                   Slice(distinct.indices, 1, 0, -1),
+                   Fill(ShapeOf(distinct.values), 1, DType::kInt32), ReduceFn::kSum);
+}
+
 constexpr OpDef kOps[] = {
+    {"DenseToDenseSetOperation DenseToSparseSetOperation SparseToSparseSetOperation", OperateOnSets,
+     "result_indices result_values result_shape"},
+    {"SetSize", SetSize},
     {"SparseToDense", ToDense},
     {"SparseReshape", ReshapeIndices, "output_indices output_shape"},
     {"SparseReorder", [](const Call& op) { return Parts(ReorderSparse(SparseAt(op, 0))); }, kParts},

@@ -1,5 +1,9 @@
 #include "import/tensorflow/ops/families.h"
 #include "import/tensorflow/vocabulary.h"
+#include "ops/array/scatter.h"
+#include "ops/array/sort.h"
+#include "ops/control/effects.h"
+#include "ops/control/mutable_table.h"
 
 namespace vivace::tensorflow {
 namespace {
@@ -28,7 +32,7 @@ Results Declare(const Call& op) {
 }
 
 TableResource& TableToFill(const Call& op) {
-  if (!op.context().initializing()) Fail<UnsupportedError>("it changes a table in each call");
+  if (!op.context().initializing()) Fail<UnsupportedError>("it fills a table in each call");
   auto& table = op.resource(0).As<TableResource>();
   table.contents = nullptr;
   return table;
@@ -85,8 +89,7 @@ Results FillFromFile(const Call& op) {
   return {};
 }
 
-const std::shared_ptr<const LookupTable>& Contents(const Call& op) {
-  Resource& resource = op.resource(0);
+const std::shared_ptr<const LookupTable>& Contents(Resource& resource) {
   if (resource.refusal) throw resource.refusal;
   auto& table = resource.As<TableResource>();
   if (!table.fill)
@@ -95,29 +98,90 @@ const std::shared_ptr<const LookupTable>& Contents(const Call& op) {
   return table.contents;
 }
 
+int StateOf(const Call& op) { return op.resource(0).As<TableResource>().state; }
+
+MutableTable ToChange(const Call& op) {
+  Resource& resource = op.resource(0);
+  const std::shared_ptr<const LookupTable>& initial = Contents(resource);
+  int& state = resource.As<TableResource>().state;
+  if (state < 0) state = op.context().AddVariable({resource.name, *LookupSize(*initial).literal()});
+  return {initial, state};
+}
+
+// In an init op, it adds to what the table starts with.
+Results Insert(const Call& op) {
+  if (!op.context().initializing()) {
+    InsertKeys(ToChange(op), op[1], op[2]);
+    return {};
+  }
+  const Values old = LookupExport(*Contents(op.resource(0)));
+  const Value keys = Concat({old[0], Flat(op[1])}, 0);
+  const Value added = Reshape(op[2], {SizeOf(Flat(op[1]), 0), Slice(ShapeOf(old[1]), 0, 1)});
+  const Distinct distinct = Unique(keys);
+  const Value last = SegmentReduce(ReduceFn::kMax, Iota(SizeOf(keys, 0)), distinct.indices,
+                                   SizeOf(distinct.values, 0));
+  const Value values = Gather(Concat({old[1], added}, 0), last);
+  TableToFill(op).fill = [keys = KnownTensor(distinct.values, "its keys"),
+                          values = KnownTensor(values, "its values")] {
+    return LookupTable(keys, values);
+  };
+  return {};
+}
+
+Results Import(const Call& op) {
+  if (op.context().initializing()) return FillFromTensors(op);
+  if (!op.resource(0).As<TableResource>().filler_keys.empty())
+    Fail<UnsupportedError>("it sets a dense table's buckets");
+  const MutableTable table = ToChange(op);
+  RemoveKeys(table, LookupExport(table)[0]);
+  InsertKeys(table, op[1], op[2]);
+  return {};
+}
+
+Results Remove(const Call& op) {
+  if (op.context().initializing()) Fail<UnsupportedError>("it removes keys in an init op");
+  RemoveKeys(ToChange(op), op[1]);
+  return {};
+}
+
+Results Find(const Call& op) {
+  if (StateOf(op) < 0) return Lookup(Contents(op.resource(0)), op[1], op[2]);
+  return Lookup(ToChange(op), op[1], op[2]);
+}
+
+Results Size(const Call& op) {
+  const int state = StateOf(op);
+  if (state < 0) return LookupSize(*Contents(op.resource(0)));
+  return ReadVariable(state, op.context().variables()[state]);
+}
+
 Results Export(const Call& op) {
   if (!op.resource(0).As<TableResource>().filler_keys.empty())
     Fail<UnsupportedError>("it gives a dense table's buckets");
-  return LookupExport(*Contents(op));
+  return StateOf(op) < 0 ? LookupExport(*Contents(op.resource(0))) : LookupExport(ToChange(op));
 }
 
 constexpr OpDef kOps[] = {
     {"HashTable HashTableV2 MutableHashTable MutableHashTableV2 MutableHashTableOfTensors "
      "MutableHashTableOfTensorsV2 MutableDenseHashTableV2",
      Declare},
-    {"InitializeTable InitializeTableV2 LookupTableImport LookupTableImportV2",
-     FillFromTensors,
-     {},
-     OpDef::kEffect},
+    {"InitializeTable InitializeTableV2", FillFromTensors, {}, OpDef::kEffect},
+    {"LookupTableImport LookupTableImportV2", Import, {}, OpDef::kEffect},
+    {"LookupTableInsert LookupTableInsertV2", Insert, {}, OpDef::kEffect},
+    {"LookupTableRemoveV2", Remove, {}, OpDef::kEffect},
     {"InitializeTableFromTextFile InitializeTableFromTextFileV2", FillFromFile, {}, OpDef::kEffect},
-    {"LookupTableFind LookupTableFindV2",
-     [](const Call& op) -> Results { return Lookup(Contents(op), op[1], op[2]); }},
-    {"LookupTableSize LookupTableSizeV2",
-     [](const Call& op) -> Results { return LookupSize(*Contents(op)); }},
+    {"LookupTableFind LookupTableFindV2", Find},
+    {"LookupTableSize LookupTableSizeV2", Size},
     {"LookupTableExport LookupTableExportV2", Export, "keys values"},
 };
 
 }  // namespace
+
+const std::shared_ptr<const LookupTable>& FixedTable(Resource& resource) {
+  if (resource.As<TableResource>().state >= 0)
+    Fail<UnsupportedError>("calls change table {}", Quote(resource.name));
+  return Contents(resource);
+}
 
 OpTable TableOps() { return kOps; }
 

@@ -3,7 +3,7 @@
 #include "ops/array/layout.h"
 
 #include "graph/builder.h"
-#include "import/tflite/flat.h"
+#include "formats/flat.h"
 #include "import/tflite/op_table.h"
 #include "import/tflite/ops/list_write.h"
 #include "ops/array/rearrange.h"

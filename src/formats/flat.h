@@ -12,7 +12,7 @@
 #include "base/fail.h"
 #include "base/memory.h"
 
-namespace vivace::tflite {
+namespace vivace {
 
 template <typename T>
 size_t Count(const flatbuffers::Vector<T>* items) {
@@ -44,7 +44,7 @@ class Copier {
   template <typename T>
   std::vector<T> Numbers(const flatbuffers::Vector<T>* numbers) {
     Spend(Count(numbers) * sizeof(T));
-    return tflite::Numbers(numbers);
+    return vivace::Numbers(numbers);
   }
   std::string Text(const flatbuffers::String* text) {
     Spend(Count(text));
@@ -79,4 +79,4 @@ const T* VerifiedRoot(std::string_view bytes, const char* identifier) {
   return verifier.VerifyBuffer<T>(identifier) ? flatbuffers::GetRoot<T>(start) : nullptr;
 }
 
-}  // namespace vivace::tflite
+}  // namespace vivace
