@@ -13,6 +13,7 @@ LIBRARIES := $(abspath build/libraries)
 WEED := $(abspath build/seaweedfs/bin/weed)
 BUILD_TARGET := cmake --build $(BUILD) --target
 MAVEN := mvn -B -ntp -f bindings/java/pom.xml -Dvivace.build=$(abspath $(BUILD)) -Drevision=$(file <VERSION)
+SERVER_PACKAGES := scripts/install-packages $$(grep -oP 'PACKAGE \K[a-z][a-z0-9.+-]+' apps/server/CMakeLists.txt)
 JAVA_BENCH := java -cp $(BUILD)/bench/java/classes:$$(cat $(BUILD)/bench/java/classpath)
 DOTNET_FLAGS := -c Release -p:VivaceBuild=$(abspath $(BUILD))
 export PYTHONPATH := $(abspath $(BUILD))/python
@@ -37,7 +38,7 @@ help:
 	@echo 'make format    reformat the sources'
 	@echo 'make bench     race the peers (BENCH_FLAGS=--help for options)'
 	@echo 'make install   install the program, the library and its headers under PREFIX'
-	@echo 'make dist      build the portable wheel, jar and NuGet package; make test-dist tries them'
+	@echo 'make dist      build the portable wheels, jar and NuGet package; make test-dist tries them'
 
 DEMO := examples/language/language.h5 examples/language/sentences.txt --tokenizer bytes --lowercase
 
@@ -117,7 +118,8 @@ install: java configure-server
 	install -D -m 644 $(BUILD)/java/vivace.jar $(DESTDIR)$(abspath $(PREFIX))/share/java/vivace.jar
 
 dist: $(VENV)/.ready jdk
-	$(VENV)/bin/pip install -q auditwheel build patchelf scikit-build-core
+	$(VENV)/bin/pip install -q auditwheel build patchelf scikit-build-core wheel
+	@$(SERVER_PACKAGES)
 	PATH="$(VENV)/bin:$$PATH" scripts/dist
 
 test-dist: dist
@@ -133,7 +135,7 @@ configure: $(VENV)/.ready
 	  -DVIVACE_SERVER=OFF -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
 
 configure-server: configure
-	@scripts/install-packages $$(grep -oP 'PACKAGE \K[a-z][a-z0-9.+-]+' apps/server/CMakeLists.txt)
+	@$(SERVER_PACKAGES)
 	@cmake -B $(BUILD) --log-level=WARNING -DVIVACE_SERVER=ON
 
 server: configure-server

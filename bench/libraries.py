@@ -65,7 +65,9 @@ def customers(rows: int) -> tuple[Table, Any]:
     kinds = rng.integers(0, 12, (4, rows))
     score = np.sin(numbers[:10] * numbers[10:]).sum(0) + numbers[:4].sum(0) + (kinds % 3).sum(0) - 4
     table = {f"x{i}": x for i, x in enumerate(numbers)}
-    table |= {f"kind{i}": np.char.add("k", kind.astype(str)).astype("S") for i, kind in enumerate(kinds)}
+    table |= {
+        f"kind{i}": np.char.add("k", kind.astype(str)).astype("S") for i, kind in enumerate(kinds)
+    }
     return table, score + rng.normal(size=rows) > 0
 
 
@@ -78,7 +80,12 @@ def race_forest(label: str, learner: Any, folder: Path) -> None:
     many, one = customers(1000)[0], customers(1)[0]
     tensors = {name: tf.constant(x) for name, x in one.items()}
     signature = loaded.signatures["serving_default"]
-    race(f"{label}, 1,000 rows", "YDF", lambda: forest.predict(many, num_threads=1), lambda: model.predict(many))
+    race(
+        f"{label}, 1,000 rows",
+        "YDF",
+        lambda: forest.predict(many, num_threads=1),
+        lambda: model.predict(many),
+    )
     engine = forest.benchmark(many, benchmark_duration=1, batch_size=1000, num_threads=1)
     print(f"| | YDF's engine alone | {engine.duration_per_example * 1e9:,.0f} µs | | |")
     race(
@@ -102,7 +109,9 @@ def main() -> None:
         "SentencepieceTokenizer": text.SentencepieceTokenizer(pieces),
     }
     learners = {
-        "Boosted trees": ydf.GradientBoostedTreesLearner("y", num_trees=TREES, early_stopping="NONE", validation_ratio=0.0),
+        "Boosted trees": ydf.GradientBoostedTreesLearner(
+            "y", num_trees=TREES, early_stopping="NONE", validation_ratio=0.0
+        ),
         "Random forest": ydf.RandomForestLearner("y", num_trees=TREES),
     }
     print("| workload | peer | its time | vivace | ratio |\n|---|---|--:|--:|--:|")

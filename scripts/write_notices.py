@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 DEBIAN = {
     "CLI11": "libcli11-dev",
@@ -13,6 +14,7 @@ DEBIAN = {
     "fmt": "libfmt-dev",
     "Highway": "libhwy-dev",
     "libdeflate": "libdeflate-dev",
+    "libwebp": "libwebp-dev",
     "protozero": "libprotozero-dev",
     "RapidJSON": "rapidjson-dev",
     "stb": "libstb-dev",
@@ -32,15 +34,26 @@ def licences(toolchain: Path) -> Iterator[tuple[str, str]]:
         yield name, Path(f"/usr/share/doc/{package}/copyright").read_text()
     for name in CONDA:
         (record,) = toolchain.glob(f"conda-meta/{name}-[0-9]*.json")
-        unpacked = Path(json.loads(record.read_text())["extracted_package_dir"])
-        for file in sorted((unpacked / "info/licenses").iterdir()):
-            yield name, file.read_text()
+        yield from conda_licences(json.loads(record.read_text()))
+    for file in sorted((toolchain.parent / "sentencepiece").glob("**/LICENSE")):
+        yield f"SentencePiece: {file.parent.name}", file.read_text()
     nanobind = metadata.distribution("nanobind")
     yield "nanobind", Path(str(nanobind.locate_file(licence_of(nanobind)))).read_text()
     header = Path(str(nanobind.locate_file("nanobind/ext/robin_map/include/tsl/robin_map.h")))
     yield "robin-map", header.read_text().partition("*/")[0] + "*/"
     # Debian's files refer to this one, rather than repeat it.
     yield "Apache License 2.0", Path("/usr/share/common-licenses/Apache-2.0").read_text()
+
+
+def conda_licences(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield the same for an installed conda package."""
+    for file in sorted(Path(record["extracted_package_dir"], "info/licenses").rglob("*")):
+        if file.is_file():
+            yield record["name"], file.read_text()
+
+
+def section(title: str, text: str) -> str:
+    return f"\n{'=' * 80}\n{title}\n{'=' * 80}\n\n{text.strip()}"
 
 
 def licence_of(package: metadata.Distribution) -> str:
@@ -51,4 +64,4 @@ def licence_of(package: metadata.Distribution) -> str:
 if __name__ == "__main__":
     print(PREFACE)
     for title, text in licences(Path(sys.argv[1])):
-        print(f"\n{'=' * 80}\n{title}\n{'=' * 80}\n\n{text.strip()}")
+        print(section(title, text))

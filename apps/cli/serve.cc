@@ -14,8 +14,10 @@ void Serve(const std::vector<std::string>& arguments) {
   try {
     ReplaceProcess(command);
   } catch (const FileError& error) {
-    Fail<Error>("{}. It must be beside {} or in PATH, and `make install` provides it.",
-                error.what(), self);
+    Fail<Error>(
+        "{}. It must be beside {} or in PATH. `pip install \"vivace[server]\"` and `make install` "
+        "provide it.",
+        error.what(), self);
   }
 }
 

@@ -139,7 +139,8 @@ void Scheduler::KeepTime() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     if (const Clock::time_point alarm = alarm_; Clock::now() < alarm) {
-      alarm_moved_.wait_until(lock, alarm);
+      // Built for an older glibc, a wait turns its end into wall time, where the latest overflows.
+      alarm_moved_.wait_until(lock, std::min(alarm, Clock::now() + std::chrono::hours(1)));
       continue;
     }
     const Clock::time_point now = Clock::now();

@@ -60,7 +60,8 @@ class JpegEncoder {
     if (!options.halve_chroma) info_.comp_info->h_samp_factor = info_.comp_info->v_samp_factor = 1;
     jpeg_start_compress(&info_, TRUE);
     if (!xmp.empty())
-      jpeg_write_marker(&info_, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(xmp.data()), xmp.size());
+      jpeg_write_marker(&info_, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(xmp.data()),
+                        xmp.size());
     for (JSAMPROW row = picture.data<uint8_t>(); info_.next_scanline < info_.image_height;
          row += picture.dim(1) * picture.dim(2)) {
       jpeg_write_scanlines(&info_, &row, 1);
@@ -133,7 +134,8 @@ std::string EncodePng(const TensorView& picture, int compression) {
     static_cast<std::string*>(png_get_io_ptr(to))->append(bytes, bytes + size);
   };
   png_set_write_fn(png, &file, append, [](png_structp /*to*/) {});
-  const bool written = info != nullptr && WritePng(png, info, picture, std::clamp(compression, -1, 9));
+  const bool written =
+      info != nullptr && WritePng(png, info, picture, std::clamp(compression, -1, 9));
   png_destroy_write_struct(&png, &info);
   if (!written) Fail<InputError>("the picture cannot be a PNG file");
   return file;

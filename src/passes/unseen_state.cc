@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "ops/control/effects.h"
+#include "ops/control/mutable_table.h"
 
 namespace vivace {
 namespace {
@@ -30,6 +31,7 @@ std::unordered_set<const Node*> SeenNodes(const Graph& graph) {
 }  // namespace
 
 bool HidesState(const Node& node) {
+  if (UsesMutableTable(node)) return true;
   for (const auto& subgraph : node.subgraphs) {
     for (const auto& inner : subgraph->nodes) {
       if (TouchesState(*inner) || HidesState(*inner)) return true;

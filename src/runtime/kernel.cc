@@ -34,6 +34,7 @@ constexpr KernelMaker kMakers[] = {
     MakeChainKernel,
     MakeMoveKernel,
     MakeArgReduceKernel,
+    MakeForestKernel,
 };
 
 class ReferenceKernel final : public Kernel {

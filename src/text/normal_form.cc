@@ -1,10 +1,10 @@
 #include "text/normal_form.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <span>
 #include <string>
-
-#include <utf8proc.h>
 
 #include "text/encoding.h"
 #include "text/letter_case.h"
@@ -41,7 +41,8 @@ class Normalizer {
         Finish(at);
         Write(character.size, text_.substr(at, character.size));
         end_ = start_;
-      } else if (const std::span<const int32_t> parts = Decomposed(character.code); !parts.empty()) {
+      } else if (const std::span<const int32_t> parts = Decomposed(character.code);
+                 !parts.empty()) {
         if (!JoinsLast(parts[0])) Finish(at);
         cluster_.insert(cluster_.end(), parts.begin(), parts.end());
         end_ = at + character.size;

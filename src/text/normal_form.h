@@ -18,8 +18,8 @@ struct TextChange {
   int64_t new_end;
 };
 
-// Appends UTF-8 text in one of Unicode's normal forms. Malformed bytes are copied. `changes`, unless
-// null, gets an entry for each character that changed, with the marks that belong to it.
+// Appends UTF-8 text in one of Unicode's normal forms. Malformed bytes are copied. `changes`,
+// unless null, gets an entry for each character that changed, with the marks that belong to it.
 void AppendNormalized(std::string_view text, NormalForm form, TextWriter& out,
                       std::vector<TextChange>* changes = nullptr);
 

@@ -59,8 +59,8 @@ Regex::Regex(std::string_view pattern) : pattern_(pattern), compiled_(Compile(pa
     Fail<InputError>("{} is not a regular expression: {}", Quote(pattern), compiled_->error());
   }
   plain_ = !pattern.empty() && pattern.find_first_of("\\^$.|?*+()[]{}") == pattern.npos;
-  is_one_group_ = pattern.starts_with('(') && !pattern.starts_with("(?") && pattern.ends_with(')') &&
-                  Compile(pattern_.substr(1, pattern.size() - 2))->ok();
+  is_one_group_ = pattern.starts_with('(') && !pattern.starts_with("(?") &&
+                  pattern.ends_with(')') && Compile(pattern_.substr(1, pattern.size() - 2))->ok();
   if (!IsAsciiClass(pattern)) return;
   single_bytes_.emplace();
   for (int code = 0; code < 0x80; ++code) {

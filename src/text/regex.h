@@ -40,7 +40,7 @@ class Regex {
   std::unique_ptr<const re2::RE2> compiled_;
   std::optional<ByteSet> single_bytes_;  // What it matches, if that is always one ASCII byte.
   bool is_one_group_ = false;
-  bool plain_ = false;                   // It matches its own text, and nothing else.
+  bool plain_ = false;  // It matches its own text, and nothing else.
 };
 
 }  // namespace vivace

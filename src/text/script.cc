@@ -1,12 +1,13 @@
 #include "text/script.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <string>
 #include <vector>
 
 #include <re2/re2.h>
 #include <re2/set.h>
-#include <utf8proc.h>
 
 #include "base/fork.h"
 
@@ -109,10 +110,11 @@ bool StandsAlone(int32_t code) {
     return (code >= '!' && code <= '/') || (code >= ':' && code <= '@') ||
            (code >= '[' && code <= '`') || (code >= '{' && code <= '~');
   }
-  constexpr std::pair<int32_t, int32_t> kChinese[] = {
-      {0x3400, 0x4dbf},   {0x4e00, 0x9fff},   {0xf900, 0xfaff},
-      {0x20000, 0x2a6df}, {0x2a700, 0x2ceaf}, {0x2f800, 0x2fa1f}};
-  if (std::ranges::any_of(kChinese, [&](auto run) { return code >= run.first && code <= run.second; }))
+  constexpr std::pair<int32_t, int32_t> kChinese[] = {{0x3400, 0x4dbf},   {0x4e00, 0x9fff},
+                                                      {0xf900, 0xfaff},   {0x20000, 0x2a6df},
+                                                      {0x2a700, 0x2ceaf}, {0x2f800, 0x2fa1f}};
+  if (std::ranges::any_of(kChinese,
+                          [&](auto run) { return code >= run.first && code <= run.second; }))
     return true;
   const utf8proc_category_t category = utf8proc_category(code);
   return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;

@@ -3,15 +3,15 @@ add_library(fuzz_targets STATIC calls.cc exercise.cc mutators.cc seeds.cc string
 target_include_directories(fuzz_targets PUBLIC ..)
 target_link_libraries(fuzz_targets PUBLIC vivace_engine PRIVATE deps::protozero)
 if(TARGET server_core)
-  target_sources(fuzz_targets PRIVATE requests.cc)
+  target_sources(fuzz_targets PRIVATE listings.cc requests.cc)
   target_link_libraries(fuzz_targets PRIVATE server_core)
   set_source_files_properties(targets.cc PROPERTIES COMPILE_DEFINITIONS VIVACE_FUZZ_REQUESTS)
 endif()
 
 # Some archives of fixtures are compressed by LZMA, which vivace does not read.
 set(unpacked ${CMAKE_CURRENT_BINARY_DIR}/unpacked)
-foreach(name tensorflow/models tensorflow/ops tflite/ops keras/layers text/preprocessing_keras2
-             text/preprocessing_keras3)
+foreach(name tensorflow/forests tensorflow/models tensorflow/ops tflite/ops keras/layers
+             text/preprocessing_keras2 text/preprocessing_keras3)
   set(archive ${PROJECT_SOURCE_DIR}/tests/fixtures/${name}.zip)
   file(REMOVE_RECURSE ${unpacked}/${name})
   file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${unpacked}/${name})

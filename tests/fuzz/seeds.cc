@@ -160,6 +160,17 @@ std::vector<Folder> SavedModels() {
   return {Fixtures().Sub("serving"), models.Sub("partitioned"), models.Sub("module")};
 }
 
+Seeds ForestSeeds() {
+  Seeds seeds;
+  const Folder forests = Unpacked().Sub("tensorflow/forests");
+  for (const std::string& name : forests.List()) {
+    const Folder folder = forests.Sub(name);
+    seeds.push_back(
+        Serialize(ImportSavedModel(folder.Open(kSavedModelFile), folder, false).source));
+  }
+  return seeds;
+}
+
 Seeds TensorFlowSeeds() {
   Seeds seeds;
   for (const Folder& folder : SavedModels()) {
@@ -170,6 +181,7 @@ Seeds TensorFlowSeeds() {
     seeds.push_back(Serialize(ReadGraphDef(Unpacked().Sub("tensorflow/models").Open(name), {})));
   }
   for (const std::string& family : Unpacked().Sub("tensorflow/ops").List()) {
+    if (family == "tokenizers.json") continue;  // They have a target of their own.
     for (std::string& seed : OpCases(family)) seeds.push_back(std::move(seed));
   }
   return seeds;

@@ -24,6 +24,7 @@ Seeds BytecodeSeeds();  // Marshalled functions.
 Seeds TextGraphSeeds();
 Seeds Keras1Seeds();  // Serialized.
 Seeds TracedSeeds();
+Seeds ForestSeeds();
 Seeds KerasSeeds();       // Serialized models, so that a config is not behind a container.
 Seeds TensorFlowSeeds();  // The same, of SavedModels and frozen graphs.
 

@@ -125,6 +125,8 @@ const std::vector<Target>& Targets() {
       {"pbtxt", TextGraphSeeds, MutateBinary, RunModel},
       {"bytecode", BytecodeSeeds, MutateBinary, RunBytecode},
       {"tensorflow", TensorFlowSeeds, MutateSerialized, RunSerialized},
+      {"text", [] { return OpCases("tokenizers.json"); }, MutateSerialized, RunSerialized},
+      {"forest", ForestSeeds, MutateSerialized, RunSerialized},
       {"bundle", BundleSeeds, AfterFirstByte<MutateBinary>, RunBundle},
       {"tflite", TfliteSeeds, MutateBinary, RunModel},
       CallTarget(),
@@ -133,6 +135,7 @@ const std::vector<Target>& Targets() {
       {"tokenizer", TokenizerSeeds, MutateTokenizer, RunTokenizer},
 #ifdef VIVACE_FUZZ_REQUESTS
       RequestTarget(),
+      ListingTarget(),
 #endif
   };
   return targets;

@@ -23,7 +23,9 @@ const std::vector<Target>& Targets();
 Target CallTarget();
 Target ExampleTarget();
 Target DecoderTarget();
-Target RequestTarget();  // Among them only if the server is built.
+// Among them only if the server is built.
+Target RequestTarget();
+Target ListingTarget();
 
 // Takes the first byte off, as a choice among `count` cases.
 size_t TakeChoice(std::string_view& bytes, size_t count);

@@ -1,13 +1,16 @@
 """Each package, as a new user meets it: in a folder and an environment outside the checkout."""
 
+import http.client
 import json
 import os
 import platform
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tarfile
+import threading
 import zipfile
 from pathlib import Path
 
@@ -64,7 +67,7 @@ def check_program(*program):
 
 @pytest.mark.parametrize("package", [WHEEL, JAR, NUGET], ids=["wheel", "jar", "nuget"])
 def test_a_package_is_small_has_notices_and_needs_only_an_old_system(package):
-    assert package.stat().st_size < 15e6
+    assert package.stat().st_size < 12e6
     zipfile.ZipFile(package).extractall("all")
     files = {path.name: path for path in Path("all").rglob("*") if path.is_file()}
     assert all(name in files["NOTICES.txt"].read_text() for name in ("libpng", "libwebp"))
@@ -171,3 +174,32 @@ def test_the_installed_programs():
     assert VERSION in run(PREFIX / "bin/vivace", "serve", "--version")
     assert (PREFIX / "lib/libtensorflowlite_c.so").is_file()
     assert (PREFIX / "share/java/vivace.jar").is_file()
+
+
+def test_the_server_extra():
+    run(sys.executable, "-m", "venv", "env")
+    run("env/bin/pip", "install", "--find-links", ROOT / "dist", f"{WHEEL}[server]")
+    loaded = run("ldd", "env/bin/vivace-server")
+    outside = re.findall(r"(\S+) => (?!\S*/lib/vivace-server/)", loaded)
+    assert all(re.match(r"lib(c|m|dl|rt|pthread|resolv)\.so", name) for name in outside), outside
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [
+        "env/bin/vivace",
+        "serve",
+        "serving",
+        f"--rest_api_port={port}",
+        "--port=0",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        watchdog = threading.Timer(30, server.kill)
+        try:
+            watchdog.start()
+            assert any("REST is on" in line for line in server.stderr)
+            connection = http.client.HTTPConnection("127.0.0.1", port)
+            body = {"signature_name": "squeeze", "instances": ["xababcy"]}
+            connection.request("POST", "/v1/models/serving:predict", json.dumps(body))
+            assert json.load(connection.getresponse()) == {"predictions": ["x-y"]}
+        finally:
+            watchdog.cancel()
+            server.kill()

@@ -43,6 +43,16 @@ def test_a_forest_agrees_with_tensorflow(name, folder, optimize):
     assert_answers(model, name, slice(3, 4))
 
 
+@pytest.mark.parametrize("name", ["boosted-classes"])
+@pytest.mark.parametrize("kind", ["S", "U", "O"])
+def test_columns_of_text_may_be_any_kind_of_array(name, folder, kind):
+    model, lists = vivace.load(folder), CALLS[name]["inputs"]
+    arrays = {
+        x.name: np.array(lists[x.name], kind if x.dtype == "O" else x.dtype) for x in model.inputs
+    }
+    np.testing.assert_equal(model.run(arrays), model.run(lists))
+
+
 @pytest.mark.parametrize("name", ["boosted-sets"])
 def test_a_pickled_forest_needs_no_files(name, folder):
     pickled = pickle.dumps(vivace.load(folder))

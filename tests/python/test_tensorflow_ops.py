@@ -147,3 +147,34 @@ def test_a_convolution_over_blocks_becomes_a_dilated_one(name):
 def test_an_input_that_an_op_cannot_take_is_named(name, x, message):
     with pytest.raises(vivace.InputError, match=message):
         load(name).run(inputs_of(name, x0=x))
+
+
+def test_each_session_has_its_own_table_and_a_reset_restores_it():
+    name = "table/changed"
+    model, first = load(name), decode(CASES[name]["calls"][0]["y0"]).tolist()
+    session = model.session()
+    assert model.run(inputs_of(name))["y0"].tolist() == first
+    assert session.run(inputs_of(name))["y0"].tolist() == first
+    assert model.run(inputs_of(name))["y0"].tolist() != first
+    model.reset_states()
+    assert model.run(inputs_of(name))["y0"].tolist() == first
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name.startswith("table/")])
+def test_a_session_carries_a_table_over(name):
+    session = load(name).session()
+    for call in CASES[name]["calls"]:
+        results = session.run(inputs_of(name))
+        for key, tensor in call.items():
+            assert_agrees(results[key], decode(tensor), key)
+
+
+def test_a_call_that_fails_leaves_a_table_as_it_was():
+    name = "table/changed-checked"
+    model = load(name)
+    for call in CASES[name]["calls"]:
+        with pytest.raises(vivace.InputError, match="too large"):
+            model.run(inputs_of(name, x1=np.int64([10**6] * 4)))
+        results = model.run(inputs_of(name))
+        for key, tensor in call.items():
+            assert_agrees(results[key], decode(tensor), key)

@@ -91,3 +91,10 @@ def test_damage_gives_a_model_or_an_error(name):
         damaged = data[:place] + bytes([data[place] ^ 1 << place % 3]) + data[place + 1 :]
         with contextlib.suppress(vivace.FormatError, vivace.UnsupportedError):
             vivace.load(damaged)
+
+
+def test_tensorflow_servings_op_for_examples():
+    has_word = b"\n\x11\n\x0f\n\x04word\x12\x07\n\x05\n\x03cat"
+    results = load("examples").run([[has_word, b""]], "serving_default")
+    assert results["word"].tolist() == [[b"cat"], [b"none"]]
+    assert results["size"].tolist() == [[0.5, 1.5]] * 2

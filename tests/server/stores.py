@@ -18,7 +18,10 @@ def environment(tmp_path, **variables):
     """Has nothing of the machine's own, and keeps the server from any cloud's metadata address."""
     (tmp_path / "downloads").mkdir(exist_ok=True)
     closed = {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
-    closed |= {"GCE_METADATA_HOST": "127.0.0.1:1", "AWS_EC2_METADATA_SERVICE_ENDPOINT": "http://127.0.0.1:1"}
+    closed |= {
+        "GCE_METADATA_HOST": "127.0.0.1:1",
+        "AWS_EC2_METADATA_SERVICE_ENDPOINT": "http://127.0.0.1:1",
+    }
     own = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path / "downloads")}
     return {name: value for name, value in (closed | own | variables).items() if value is not None}
 
@@ -30,7 +33,11 @@ class Seaweed:
         self.endpoint = f"127.0.0.1:{self.ports[-2]}"
         self.variables = {"S3_ENDPOINT": self.endpoint, "S3_USE_HTTPS": "0"}
         self.variables |= {"AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
-        user = {"name": KEY, "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin", "Read", "Write", "List"]}
+        user = {
+            "name": KEY,
+            "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
+            "actions": ["Admin", "Read", "Write", "List"],
+        }
         (folder / "users.json").write_text(json.dumps({"identities": [user]}))
         self.client = boto3.client(
             "s3",
@@ -38,16 +45,37 @@ class Seaweed:
             endpoint_url=f"http://{self.endpoint}",
             aws_access_key_id=KEY,
             aws_secret_access_key=SECRET,
-            config=botocore.config.Config(proxies={}, retries={"max_attempts": 0}, defaults_mode="legacy"),
+            config=botocore.config.Config(
+                proxies={}, retries={"max_attempts": 0}, defaults_mode="legacy"
+            ),
         )
         self.start()
         self.client.create_bucket(Bucket="models")
 
     def start(self):
-        flags = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-        command = [os.environ["VIVACE_WEED"], "server", f"-dir={self.folder}", "-s3", "-ip=127.0.0.1"]
-        command += ["-ip.bind=127.0.0.1", f"-s3.config={self.folder}/users.json", "-s3.port.iceberg=0"]
-        command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=0", "-volume.minFreeSpace=0"]
+        flags = [
+            f"{part}.port{kind}"
+            for part in ("master", "volume", "filer", "s3")
+            for kind in ("", ".grpc")
+        ]
+        command = [
+            os.environ["VIVACE_WEED"],
+            "server",
+            f"-dir={self.folder}",
+            "-s3",
+            "-ip=127.0.0.1",
+        ]
+        command += [
+            "-ip.bind=127.0.0.1",
+            f"-s3.config={self.folder}/users.json",
+            "-s3.port.iceberg=0",
+        ]
+        command += [
+            "-master.telemetry=false",
+            "-master.volumeSizeLimitMB=64",
+            "-volume.max=0",
+            "-volume.minFreeSpace=0",
+        ]
         command += [f"-{flag}={port}" for flag, port in zip(flags, self.ports)]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log, cwd=self.folder)

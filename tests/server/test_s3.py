@@ -12,7 +12,9 @@ from stores import Seaweed, environment, files_of
 
 import vivace
 
-pytestmark = pytest.mark.skipif(not os.path.isfile(os.environ.get("VIVACE_WEED", "")), reason="needs SeaweedFS")
+pytestmark = pytest.mark.skipif(
+    not os.path.isfile(os.environ.get("VIVACE_WEED", "")), reason="needs SeaweedFS"
+)
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +100,9 @@ def test_a_hundred_swaps_under_load_lose_no_request(store, serve):
             for number in range(2, 102):
                 model = ARITHMETIC if number % 2 else DOUBLING
                 if number % 5 == 0:
-                    store.put(f"swaps/{number}/saved_model.pb", files_of(model)["saved_model.pb"][:99])
+                    store.put(
+                        f"swaps/{number}/saved_model.pb", files_of(model)["saved_model.pb"][:99]
+                    )
                     cut_off_upload(store, f"swaps/{number}/variables/variables.index")
                     wait_until(lambda n=number: server.states().get(n) == "END")
                     assert server.states()[number - 1] == "AVAILABLE"

@@ -149,9 +149,15 @@ def test_amazon_credentials_are_found(serve, tmp_path, source):
     with StandIn(bucket) as store:
         variables = {
             "profile": {"AWS_SHARED_CREDENTIALS_FILE": f"{tmp_path}/keys", "AWS_PROFILE": "a.b"},
-            "identity": {"AWS_WEB_IDENTITY_TOKEN_FILE": f"{tmp_path}/token", "AWS_ENDPOINT_URL_STS": f"{store.url}/sts"},
+            "identity": {
+                "AWS_WEB_IDENTITY_TOKEN_FILE": f"{tmp_path}/token",
+                "AWS_ENDPOINT_URL_STS": f"{store.url}/sts",
+            },
             "container": {"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"{store.url}/container"},
-            "instance": {"AWS_EC2_METADATA_SERVICE_ENDPOINT": store.url, "AWS_EC2_METADATA_DISABLED": None},
+            "instance": {
+                "AWS_EC2_METADATA_SERVICE_ENDPOINT": store.url,
+                "AWS_EC2_METADATA_DISABLED": None,
+            },
         }
         assert serve(store, **variables[source]).states() == {1: "AVAILABLE"}
     headers = next(filter(is_download, store.requests)).headers

@@ -3,7 +3,9 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serving import ARITHMETIC, MLP, add_version, entries, wait_until, write_config
+from serving import ARITHMETIC, DOUBLING, MLP, add_version, entries, wait_until, write_config
+
+import vivace
 
 ONE = {"instances": [[1]]}
 ANSWER = (200, {"predictions": [[2.5]]})
@@ -132,3 +134,10 @@ def test_a_config_may_use_the_whole_text_format(start, tmp_path):
           custom_logging_config {{ [type.googleapis.com/some.Config] {{ on: t }} }}
         }}"""
     assert start(write_config(tmp_path / "config", entry)).states() == {16: "AVAILABLE"}
+
+
+def test_a_version_may_be_a_saved_vivace_file(start, tmp_path):
+    (tmp_path / "m/3").mkdir(parents=True)
+    vivace.load(DOUBLING).save(tmp_path / "m/3/doubling.vivace")
+    server = start(tmp_path / "m")
+    assert server.call("m:predict", {"instances": [4.0]}) == (200, {"predictions": [1024.0]})

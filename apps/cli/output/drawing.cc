@@ -48,9 +48,7 @@ class Canvas {
     Tag(fmt::format("{:.40} {:.0f}%", detection.label, detection.score * 100), left, top, colour);
   }
 
-  std::string Png() {
-    return EncodePng({DType::kUInt8, {height_, width_, 3}, pixels_.data()});
-  }
+  std::string Png() { return EncodePng({DType::kUInt8, {height_, width_, 3}, pixels_.data()}); }
 
  private:
   void Fill(int left, int top, int right, int bottom, Colour colour) {

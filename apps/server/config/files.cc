@@ -30,9 +30,11 @@ std::string EncodeFile(const std::string& path, const std::vector<TextField>& fi
 std::string FaultOf(Proto entry) {
   const std::string_view platform = entry.Text(kPlatform);
   if (entry.Text(kName).empty()) return "it has no name";
-  if (!LocalPath(entry.Text(kBasePath)).starts_with('/') && !IsInObjectStore(entry.Text(kBasePath))) {
-    return fmt::format("base_path must be an absolute path, or start with s3:// or gs://, but is {}",
-                       Quote(entry.Text(kBasePath)));
+  if (!LocalPath(entry.Text(kBasePath)).starts_with('/') &&
+      !IsInObjectStore(entry.Text(kBasePath))) {
+    return fmt::format(
+        "base_path must be an absolute path, or start with s3:// or gs://, but is {}",
+        Quote(entry.Text(kBasePath)));
   }
   if (platform.empty() == (entry.Int(kModelType) == 0)) {
     return "it needs just one of model_platform and model_type";

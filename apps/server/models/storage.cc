@@ -14,7 +14,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool IsModelFileName(std::string_view name) {
-  constexpr std::string_view kExtensions[] = {".keras", ".h5", ".hdf5", ".tflite", ".pb", ".vivace"};
+  constexpr std::string_view kExtensions[] = {".keras",  ".h5", ".hdf5",
+                                              ".tflite", ".pb", ".vivace"};
   return !name.starts_with('.') && name != "fingerprint.pb" && name != "keras_metadata.pb" &&
          std::ranges::any_of(kExtensions, [&](auto end) { return name.ends_with(end); });
 }
@@ -84,7 +85,8 @@ std::string FindModel(const std::string& version_path, bool prefer_tflite) {
   if (IsModelFolder(has)) return version_path;
   if (names.size() != 1) {
     Fail<FormatError>(
-        "{} must hold a SavedModel, or one .keras, .h5, .tflite, .pb or .vivace file, but has {} of them",
+        "{} must hold a SavedModel, or one .keras, .h5, .tflite, .pb or .vivace file, but has {} "
+        "of them",
         version_path, names.size());
   }
   return version_path + "/" + names[0];

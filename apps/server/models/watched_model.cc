@@ -8,9 +8,9 @@ namespace vivace::server {
 
 Status WatchedModel::Configure(ModelConfig config) {
   if (config.base_path != config_.base_path) {
- has_numbered_versions_ = false;
- storage_ = nullptr;
- }
+    has_numbered_versions_ = false;
+    storage_ = nullptr;
+  }
   config_ = std::move(config);
   const Status loaded = Reconcile(true);
   const Status labelled = MoveLabels();
@@ -112,9 +112,11 @@ void WatchedModel::Load(Version& version, const std::string& path, uint64_t file
   VersionState& state = version.state;
   try {
     const Storage::LocalCopy copy = storage_->Fetch(path);
-    auto servable = std::make_shared<const Servable>(config_.name, state.number, copy.path, options_);
+    auto servable =
+        std::make_shared<const Servable>(config_.name, state.number, copy.path, options_);
     ReplayWarmup(servable, copy.path, options_);
-    if (storage_->FingerprintOf(path) != files) Fail<FormatError>("{} changed as it was read", path);
+    if (storage_->FingerprintOf(path) != files)
+      Fail<FormatError>("{} changed as it was read", path);
     state = {state.number, VersionState::kAvailable, {}, std::move(servable)};
     version.retries_left = 0;
     Log("{} version {} is live, from {}", config_.name, state.number, path);

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <sstream>
-
 #include <boost/property_tree/ini_parser.hpp>
+#include <sstream>
 
 #include "base/blob.h"
 #include "base/files.h"
@@ -28,7 +27,8 @@ std::string TokenIn(const std::string& path) {
 }
 
 // A section of one of the files that the AWS command line keeps. It is empty if there is none.
-boost::property_tree::ptree Section(const char* variable, const char* file, const std::string& name) {
+boost::property_tree::ptree Section(const char* variable, const char* file,
+                                    const std::string& name) {
   std::istringstream text(
       ReadSystemFile(Setting(variable, Setting("HOME") + "/.aws/" + file)).value_or(""));
   boost::property_tree::ptree sections;
@@ -51,7 +51,8 @@ Credentials OfRole(const std::string& reply) {
 
 Credentials OfWebIdentity(const std::string& token_file) {
   const std::string reply = HttpClient().Fetch(
-      {.url = Setting("AWS_ENDPOINT_URL_STS", fmt::format("https://sts.{}.amazonaws.com", FirstRegion())),
+      {.url = Setting("AWS_ENDPOINT_URL_STS",
+                      fmt::format("https://sts.{}.amazonaws.com", FirstRegion())),
        .method = "POST",
        .form = fmt::format("Action=AssumeRoleWithWebIdentity&Version=2011-06-15&RoleArn={}"
                            "&RoleSessionName={}&WebIdentityToken={}",
@@ -91,11 +92,14 @@ Credentials FindCredentials() {
   const auto profile =
       Section("AWS_SHARED_CREDENTIALS_FILE", "credentials", Setting("AWS_PROFILE", "default"));
   if (const std::string id = profile.get("aws_access_key_id", ""); !id.empty())
-    return {AwsKeys{id, profile.get("aws_secret_access_key", "")}, profile.get("aws_session_token", "")};
-  if (const auto file = EnvironmentVariable("AWS_WEB_IDENTITY_TOKEN_FILE")) return OfWebIdentity(*file);
+    return {AwsKeys{id, profile.get("aws_secret_access_key", "")},
+            profile.get("aws_session_token", "")};
+  if (const auto file = EnvironmentVariable("AWS_WEB_IDENTITY_TOKEN_FILE"))
+    return OfWebIdentity(*file);
   if (const auto path = EnvironmentVariable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"))
     return OfContainer("http://169.254.170.2" + *path);
-  if (const auto url = EnvironmentVariable("AWS_CONTAINER_CREDENTIALS_FULL_URI")) return OfContainer(*url);
+  if (const auto url = EnvironmentVariable("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
+    return OfContainer(*url);
   return Setting("AWS_EC2_METADATA_DISABLED") == "true" ? Credentials() : OfInstance();
 }
 
@@ -107,8 +111,10 @@ class S3 final : public Cloud {
     HttpOptions options = {.verifies = Setting("S3_VERIFY_SSL") != "0",
                            .ca_file = EnvironmentVariable("S3_CA_FILE"),
                            .ca_path = EnvironmentVariable("S3_CA_PATH")};
-    if (const auto ms = EnvironmentVariable("S3_CONNECT_TIMEOUT_MSEC")) options.connect_ms = std::stoll(*ms);
-    if (const auto ms = EnvironmentVariable("S3_REQUEST_TIMEOUT_MSEC")) options.stall_ms = std::stoll(*ms);
+    if (const auto ms = EnvironmentVariable("S3_CONNECT_TIMEOUT_MSEC"))
+      options.connect_ms = std::stoll(*ms);
+    if (const auto ms = EnvironmentVariable("S3_REQUEST_TIMEOUT_MSEC"))
+      options.stall_ms = std::stoll(*ms);
     return options;
   }
 

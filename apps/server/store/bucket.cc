@@ -1,11 +1,12 @@
 #include "server/store/bucket.h"
 
+#include <openssl/evp.h>
+
 #include <algorithm>
 #include <fstream>
 #include <thread>
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include "base/files.h"
 #include "formats/crc32c.h"
@@ -72,8 +73,8 @@ void Bucket::Retrying(FunctionRef<void()> attempt) {
 // 404 and 412 of an object say that it has changed since it was listed.
 void Bucket::CheckStatus(const HttpReply& reply, const std::string& key) {
   if (reply.status == 200) return;
-  const bool may_pass = cloud_->LearnFrom(reply) || reply.status >= 500 || reply.status == 408 ||
-                        reply.status == 429;
+  const bool may_pass =
+      cloud_->LearnFrom(reply) || reply.status >= 500 || reply.status == 408 || reply.status == 429;
   Refuse(may_pass ? Code::kUnavailable : Code::kFailedPrecondition,
          "the store answered {} {} for {}", reply.status, Quote(XmlText(reply.body, "/Error/Code")),
          Quote(key));

@@ -23,7 +23,8 @@ std::string SignedWithRsa(const std::string& text, const std::string& pem) {
   char no_password[] = "";
   const std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)> key(
       PEM_read_bio_PrivateKey(file.get(), nullptr, nullptr, no_password), EVP_PKEY_free);
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> signer(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> signer(EVP_MD_CTX_new(),
+                                                                  EVP_MD_CTX_free);
   size_t size = key ? EVP_PKEY_get_size(key.get()) : 0;
   std::string signature(size, '\0');
   if (!key || EVP_DigestSignInit(signer.get(), nullptr, EVP_sha256(), nullptr, key.get()) != 1 ||
@@ -40,20 +41,26 @@ HttpRequest TokenRequest(const Json& account) {
                                                            : "https://oauth2.googleapis.com/token";
   const auto field = [&](std::string_view name) { return Escaped(account.At(name).AsString()); };
   if (account.Find("refresh_token") != nullptr) {
-    return {url, {}, "POST",
+    return {url,
+            {},
+            "POST",
             fmt::format("grant_type=refresh_token&client_id={}&client_secret={}&refresh_token={}",
                         field("client_id"), field("client_secret"), field("refresh_token"))};
   }
   if (account.Find("private_key") == nullptr)
-    Refuse(Code::kUnavailable, "Google credentials of type {} are not supported", account["type"].Excerpt());
+    Refuse(Code::kUnavailable, "Google credentials of type {} are not supported",
+           account["type"].Excerpt());
   const int64_t now = std::time(nullptr);
-  const Json claim(Json::Object{{"iss", account.At("client_email")},
-                                {"scope", Json("https://www.googleapis.com/auth/devstorage.read_only")},
-                                {"aud", Json(url)},
-                                {"iat", Json(now)},
-                                {"exp", Json(now + 3600)}});
+  const Json claim(
+      Json::Object{{"iss", account.At("client_email")},
+                   {"scope", Json("https://www.googleapis.com/auth/devstorage.read_only")},
+                   {"aud", Json(url)},
+                   {"iat", Json(now)},
+                   {"exp", Json(now + 3600)}});
   const std::string text = Base64(R"({"alg":"RS256","typ":"JWT"})") + "." + Base64(claim.Dump());
-  return {url, {}, "POST",
+  return {url,
+          {},
+          "POST",
           fmt::format("grant_type={}&assertion={}.{}",
                       Escaped("urn:ietf:params:oauth:grant-type:jwt-bearer"), text,
                       Base64(SignedWithRsa(text, account.At("private_key").AsString())))};
@@ -66,10 +73,10 @@ std::string FindToken() {
     return Json::Parse(reply).At("access_token").AsString();
   };
   const std::optional<std::string> named = EnvironmentVariable("GOOGLE_APPLICATION_CREDENTIALS");
-  const std::string file = named.value_or(
-      EnvironmentVariable("CLOUDSDK_CONFIG")
-          .value_or(EnvironmentVariable("HOME").value_or("") + "/.config/gcloud") +
-      "/application_default_credentials.json");
+  const std::string file =
+      named.value_or(EnvironmentVariable("CLOUDSDK_CONFIG")
+                         .value_or(EnvironmentVariable("HOME").value_or("") + "/.config/gcloud") +
+                     "/application_default_credentials.json");
   if (named || IsFile(file))
     return token_in(HttpClient().Fetch(TokenRequest(Json::Parse(Blob::OpenFile(file).ReadAll()))));
   if (EnvironmentVariable("NO_GCE_CHECK")) return "";

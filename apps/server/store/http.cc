@@ -1,9 +1,9 @@
 #include "server/store/http.h"
 
+#include <curl/curl.h>
+
 #include <algorithm>
 #include <exception>
-
-#include <curl/curl.h>
 
 #include "base/files.h"
 #include "server/status.h"
@@ -52,7 +52,8 @@ struct Transfer {
 
 // A packaged libcurl does not know where this system keeps its certificates.
 std::optional<std::string> SystemCertificates() {
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
+  for (const char* path :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
     if (IsFile(path)) return path;
   }
   return std::nullopt;
@@ -61,7 +62,8 @@ std::optional<std::string> SystemCertificates() {
 }  // namespace
 
 HttpClient::HttpClient(HttpOptions options)
-    : options_(std::move(options)), handle_(curl_easy_init(), [](void* handle) { curl_easy_cleanup(handle); }) {
+    : options_(std::move(options)),
+      handle_(curl_easy_init(), [](void* handle) { curl_easy_cleanup(handle); }) {
   if (!handle_) throw std::bad_alloc();
   if (!options_.ca_file) options_.ca_file = EnvironmentVariable("SSL_CERT_FILE");
   if (!options_.ca_file) options_.ca_file = SystemCertificates();
@@ -81,7 +83,6 @@ HttpReply HttpClient::Send(const HttpRequest& request,
   Transfer transfer = {curl, sink};
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
-  set(CURLOPT_PATH_AS_IS, 1L);
   set(CURLOPT_CUSTOMREQUEST, request.method);
   set(CURLOPT_HTTPHEADER, headers.get());
   if (!request.form.empty()) set(CURLOPT_POSTFIELDS, request.form.c_str());
@@ -113,7 +114,8 @@ HttpReply HttpClient::Send(const HttpRequest& request,
            curl_easy_strerror(result));
   }
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer.reply.status);
-  for (curl_header* header = nullptr; (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header)) != nullptr;) {
+  for (curl_header* header = nullptr;
+       (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header)) != nullptr;) {
     std::string name = header->name;
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
     std::string& value = transfer.reply.headers[name];

@@ -44,7 +44,8 @@ class BucketStorage final : public Storage {
     const auto has = [&](const std::string& name) {
       return std::ranges::count(listing.objects, prefix + name, &StoredObject::key) > 0;
     };
-    contents.is_model = IsModelFolder(has) || (listing.folders.empty() && listing.objects.empty() && !BaseFile().empty());
+    contents.is_model = IsModelFolder(has) ||
+                        (listing.folders.empty() && listing.objects.empty() && !BaseFile().empty());
     return contents;
   }
 

@@ -104,6 +104,24 @@ Tensor TensorOfArray(nb::handle array, std::string_view what) {
   return Tensor::Of<std::string_view>(ShapeOf(objects), strings);
 }
 
+std::optional<Tensor> TensorOfTexts(PyObject* object) try {
+  PyArrayObject* array = AsDenseArray(object);
+  if (array == nullptr) return std::nullopt;
+  if (PyArray_TYPE(array) == NPY_OBJECT) return TensorOfArray(object, "");
+  if (PyArray_TYPE(array) == NPY_UNICODE)
+    return TensorOfArray(Checked(PyArray_Cast(array, NPY_OBJECT)), "");
+  if (PyArray_TYPE(array) != NPY_STRING) return std::nullopt;
+  const size_t width = PyArray_ITEMSIZE(array);
+  std::vector<std::string_view> strings(PyArray_SIZE(array));
+  for (size_t i = 0; i < strings.size(); ++i) {
+    const std::string_view padded(PyArray_BYTES(array) + i * width, width);
+    strings[i] = padded.substr(0, padded.find_last_not_of('\0') + 1);
+  }
+  return Tensor::Of<std::string_view>(ShapeOf(array), strings);
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 nb::object CopyToArray(const TensorView& tensor) {
   if (tensor.dtype() == DType::kBFloat16)
     return MoveToArray(Converted({tensor, nullptr}, DType::kFloat32));

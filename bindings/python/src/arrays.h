@@ -20,6 +20,8 @@ bool ViewOfArray(PyObject* object, TensorView& view);
 // For such an array, a tensor that borrows its memory. For a dense array of str and bytes objects,
 // a copy. Otherwise throws an InputError that begins with `what`.
 Tensor TensorOfArray(nb::handle array, std::string_view what);
+// The same for a plain array of bytes or of str, of either of NumPy's kinds. Nothing for any other.
+std::optional<Tensor> TensorOfTexts(PyObject* object);
 
 // A new array. Strings become bytes objects, and bfloat16, which NumPy lacks, becomes float32.
 nb::object CopyToArray(const TensorView& tensor);

@@ -146,8 +146,13 @@ class Runner::Arguments {
     for (size_t i = 0; i < count; ++i) {
       PyObject* item = by_name ? PyDict_GetItem(container, names[i].ptr())
                                : PySequence_Fast_GET_ITEM(container, i);
-      if (item == nullptr || !ViewOfArray(item, several_[i])) return false;
+      if (item == nullptr) return false;
       arrays_.push_back(nb::borrow(item));
+      if (ViewOfArray(item, several_[i])) continue;
+      if (count != names.size() || signature.inputs[i].dtype != DType::kString) return false;
+      std::optional<Tensor> texts = TensorOfTexts(item);
+      if (!texts) return false;
+      several_[i] = strings_.emplace_back(*std::move(texts));
     }
     return count == names.size() || SplitsAreIntegers(signature);
   }

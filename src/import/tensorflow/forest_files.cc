@@ -183,7 +183,8 @@ class Reader {
     }
     const bool is_uplift = task == model::kCategoricalUplift || task == model::kNumericalUplift;
     const int64_t count =  // Neither category 0 nor the control group has an effect.
-        is_uplift ? Spec(model_.Int(kTreatment)).Message(column::kCategories).Int(column::kCount) : 3;
+        is_uplift ? Spec(model_.Int(kTreatment)).Message(column::kCategories).Int(column::kCount)
+                  : 3;
     if (count < 3) Damaged("it has no treatment");
     ReadTrees(header, count - 2, count - 2, [&](Proto leaf, std::span<float> values) {
       const std::vector<float> own = is_uplift ? leaf.Message(node::kUplift).Floats(kEffects)
@@ -238,7 +239,8 @@ class Reader {
     } else if (test.Has(node::kOblique)) {
       AddOblique(test.Message(node::kOblique), forest);
     } else if (test.Has(node::kIsMissing)) {
-      const Feature& feature = FeatureAt(index, {kNumerical, kBinned, kBoolean, kCategorical, kSet});
+      const Feature& feature =
+          FeatureAt(index, {kNumerical, kBinned, kBoolean, kCategorical, kSet});
       if (feature.type != kCategorical && feature.type != kSet)
         return forest.AddAtLeast(feature.place, NAN, true);
       forest.AddContains(feature.place, feature.type == kSet, {}, true);

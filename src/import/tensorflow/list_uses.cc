@@ -31,7 +31,8 @@ bool MayBeUneven(const Body& body, const NodeDef& maker) {
   for (int place = 0; place < body.size(); ++place) {
     int input = 0;
     for (const Edge& edge : body.inputs(place)) {
-      if (!edge.control && edge.group != "tensor") uses[edge.node].push_back({place, input, edge.index});
+      if (!edge.control && edge.group != "tensor")
+        uses[edge.node].push_back({place, input, edge.index});
       ++input;
     }
   }

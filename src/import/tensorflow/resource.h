@@ -55,7 +55,9 @@ struct ForestResource {
 struct Resource {
   std::string name;
   Refusal refusal;  // Set if it could not be given its contents.
-  std::variant<std::monostate, VariableResource, TableResource, SentencePieceResource, ForestResource> kind;
+  std::variant<std::monostate, VariableResource, TableResource, SentencePieceResource,
+               ForestResource>
+      kind;
 
   // The first use settles its kind.
   template <typename T>

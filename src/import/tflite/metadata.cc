@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "formats/zip.h"
 #include "formats/flat.h"
+#include "formats/zip.h"
 #include "import/tflite/model_generated.h"
 #include "vivace/error.h"
 

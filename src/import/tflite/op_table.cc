@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "formats/flat.h"
 #include "import/tensorflow/import.h"
 #include "import/tflite/coverage.h"
-#include "formats/flat.h"
 
 namespace vivace::tflite {
 namespace {

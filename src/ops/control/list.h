@@ -7,8 +7,8 @@
 namespace vivace {
 
 // TensorFlow's tensor lists and tensor arrays. A list is a tensor with a row for each item, so its
-// items have one shape, unless they are packed as in uneven_list.h. Read an item with Gather, and write one with SetRow
-// (ops/control/control.h).
+// items have one shape, unless they are packed as in uneven_list.h. Read an item with Gather, and
+// write one with SetRow (ops/control/control.h).
 
 // A list of `count` (an integer scalar) items that are zeros. `item` is what is known of their
 // shape, with kAnySize for the rest. Until that is all known, the list has no elements, and the

@@ -134,15 +134,22 @@ struct ExportOp : TableOp {
 };
 
 Value KeysFor(const MutableTable& table, Value keys) {
-  return table.initial->key_dtype() == DType::kString ? RequireStrings(keys, "a key") : AsInt64(keys);
+  return table.initial->key_dtype() == DType::kString ? RequireStrings(keys, "a key")
+                                                      : AsInt64(keys);
 }
 
 }  // namespace
 
 Value Lookup(const MutableTable& table, Value keys, Value fallback) {
   const Value at_load = Lookup(table.initial, keys, fallback);
-  return Emit(FindOp{{table}}, {KeysFor(table, keys), at_load, BroadcastTo(fallback, ShapeOf(at_load))},
+  return Emit(FindOp{{table}},
+              {KeysFor(table, keys), at_load, BroadcastTo(fallback, ShapeOf(at_load))},
               at_load.dtype());
+}
+
+bool UsesMutableTable(const Node& node) {
+  return node.As<FindOp>() != nullptr || node.As<ChangeOp>() != nullptr ||
+         node.As<ExportOp>() != nullptr;
 }
 
 void InsertKeys(const MutableTable& table, Value keys, Value values) {

@@ -19,4 +19,6 @@ void RemoveKeys(const MutableTable& table, Value keys);
 // Its keys and their values, in no particular order.
 Values LookupExport(const MutableTable& table);
 
+bool UsesMutableTable(const Node& node);
+
 }  // namespace vivace

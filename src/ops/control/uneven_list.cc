@@ -30,7 +30,8 @@ struct PackOp {
       const int64_t rows = lengths != nullptr ? shape[0] = *lengths++ : 1;
       if (rows < 0 || rows > x.dim(0) - row) break;
       writer.Append(static_cast<char>(shape.size()));
-      for (const int64_t size : shape) writer.Append({reinterpret_cast<const char*>(&size), sizeof size});
+      for (const int64_t size : shape)
+        writer.Append({reinterpret_cast<const char*>(&size), sizeof size});
       writer.Append({reinterpret_cast<const char*>(x.bytes()) + row * row_size, rows * row_size});
       item = writer.Finish();
       row += rows;

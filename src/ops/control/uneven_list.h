@@ -6,8 +6,8 @@
 
 namespace vivace {
 
-// A list whose items differ in shape is a vector of strings, each of which holds an item of numbers.
-// An empty string is an item that was never written.
+// A list whose items differ in shape is a vector of strings, each of which holds an item of
+// numbers. An empty string is an item that was never written.
 
 // An item for each row of `x`. Or, with `lengths`, for each run of that many rows.
 Value PackItems(Value x, Value lengths = {});

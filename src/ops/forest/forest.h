@@ -1,17 +1,15 @@
 #pragma once
 
-#include <memory>
+#include <cstdint>
 #include <span>
 #include <vector>
-
-#include "ops/ragged/rows.h"
 
 namespace vivace {
 
 // Decision trees. Add each tree's nodes depth first: a split, all that lies where its condition
 // fails, and then all where it holds. After that it is immutable, and threads share it.
 //
-// Nearly every condition becomes `(key & mask) >= threshold`, on a 32-bit key made once for each
+// Nearly every condition becomes `(key & mask) > threshold`, on a 32-bit key made once for each
 // row: a number's bits in rising order, or a bit for each category. So a step down a tree has no
 // branch, and eight trees are walked at once, which hides the wait for each node.
 class Forest {
@@ -35,6 +33,19 @@ class Forest {
     const int32_t* members;  // Of all the sets.
     const int64_t* member_splits;
   };
+  // A leaf leads to itself, and its threshold is its number. With a mask of 0 the threshold is the
+  // place of a Test.
+  struct Node {
+    uint32_t column;
+    int32_t mask;
+    int32_t threshold;
+    uint32_t next[2];  // Like a root, an offset in bytes.
+  };
+  struct Tree {
+    uint32_t root;
+    uint32_t first_leaf;
+    int depth;
+  };
 
   explicit Forest(Layout layout);
 
@@ -47,28 +58,24 @@ class Forest {
   int64_t tree_count() const { return std::ssize(trees_); }
   int depth() const { return static_cast<int>(path_.size()); }  // Of the next node to be added.
 
+  // For a kernel that walks the trees in its own way.
+  bool AllFitKeys() const { return tests_.empty(); }
+  std::span<const Tree> trees() const { return trees_; }
+  std::span<const Node> nodes() const { return nodes_; }
+  bool IsLeaf(size_t node) const { return nodes_[node].next[0] == node * sizeof(Node); }
+  const float* values() const { return values_.data(); }  // Of each leaf in turn.
+  int64_t key_count() const { return std::ssize(columns_) + 1; }
+  void WriteKeys(const Rows& rows, int64_t row, int32_t* keys, int64_t stride) const;
+
   // `keys` is scratch memory of scratch_size() elements.
-  size_t scratch_size() const { return kBlock * (columns_.size() + 1); }
-  void Sum(const Rows& rows, uint32_t* keys, float* sums) const;
-  void FindLeaves(const Rows& rows, uint32_t* keys, int32_t* leaves) const;
+  size_t scratch_size() const { return kBlock * key_count(); }
+  void Sum(const Rows& rows, int32_t* keys, float* sums) const;
+  void FindLeaves(const Rows& rows, int32_t* keys, int32_t* leaves) const;
 
  private:
   static constexpr int64_t kBlock = 64;  // Rows that share one pass over the nodes.
   static constexpr int kLanes = 8;
 
-  // A leaf leads to itself, and its threshold is its number. With a mask of 0 the threshold is the
-  // place of a Test.
-  struct Node {
-    uint32_t column;
-    uint32_t mask;
-    uint32_t threshold;
-    uint32_t next[2];
-  };
-  struct Tree {
-    uint32_t root;
-    uint32_t first_leaf;
-    int depth;
-  };
   enum Kind : uint8_t { kMissingIsLow, kMissingIsHigh, kCategory, kSet, kOblique };
   struct Column {
     Kind kind;
@@ -84,16 +91,16 @@ class Forest {
     size_t last;
   };
 
-  void Add(uint32_t column, uint32_t mask, uint32_t threshold);
-  void AddSplit(uint32_t column, uint32_t mask, uint32_t threshold);
+  void Add(uint32_t column, int32_t mask, int32_t threshold);
+  void AddSplit(uint32_t column, int32_t mask, int32_t threshold);
   void AddTest(const Test& test);
   uint32_t ColumnFor(Kind kind, int feature);
   int32_t CategoriesIn(Column column) const;
   std::span<const int32_t> CategoriesOf(Column column, const Rows& rows, int64_t row) const;
-  uint32_t KeyOf(Column column, const Rows& rows, int64_t row) const;
+  int32_t KeyOf(Column column, const Rows& rows, int64_t row) const;
   bool Passes(const Test& test, const Rows& rows, int64_t row) const;
   template <bool kHasTests, typename Reach>
-  void Walk(const Rows& rows, uint32_t* keys, Reach reach) const;
+  void Walk(const Rows& rows, int32_t* keys, Reach reach) const;
 
   Layout layout_;
   std::vector<Node> nodes_;
@@ -104,20 +111,7 @@ class Forest {
   std::vector<Test> tests_;
   std::vector<Term> terms_;
   std::vector<int32_t> members_;
-  std::vector<uint32_t> path_;  // The splits above the next node.
+  std::vector<size_t> path_;  // The splits above the next node.
 };
-
-// Matrices with a row for each example, and for each example and feature a set. A matrix of a kind
-// that the forest lacks may have any number of rows.
-struct ForestFeatures {
-  Value numbers;
-  Value booleans;  // The last of the forest's numbers.
-  Value categories;
-  RaggedRows sets;
-  Value set_splits;  // Of the sets into examples.
-};
-Value SumLeaves(std::shared_ptr<const Forest> forest, const ForestFeatures& features);
-// The int32 number, within its tree, of the leaf that each example reaches in each tree.
-Value FindLeaves(std::shared_ptr<const Forest> forest, const ForestFeatures& features);
 
 }  // namespace vivace

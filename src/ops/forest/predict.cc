@@ -1,52 +1,50 @@
+#include "ops/forest/predict.h"
+
 #include "ops/array/layout.h"
-#include "ops/array/shape.h"
-#include "ops/array/slice.h"
-#include "ops/forest/forest.h"
 #include "ops/text/common.h"
 
 namespace vivace {
+
+std::string ForestOp::Attributes() const {
+  return fmt::format("{} trees at {} {}", forest->tree_count(),
+                     static_cast<const void*>(forest.get()), gives_leaves);
+}
+
+void ForestOp::Infer(Inference& shapes) const {
+  const Forest::Layout& layout = forest->layout();
+  Dim rows;
+  if (layout.numbers > 0)
+    rows = shapes.Expect(0, {rows, layout.numbers}, "the numerical features")[0];
+  if (!layout.categories.empty())
+    rows = shapes.Expect(1, {rows, std::ssize(layout.categories)}, "the categorical features")[0];
+  if (!layout.sets.empty()) {
+    RowSplitsLength(shapes, 2);
+    if (layout.numbers == 0 && layout.categories.empty()) rows = RowSplitsLength(shapes, 3) - 1;
+  }
+  shapes.Set(0, {rows, gives_leaves ? forest->tree_count() : layout.sums});
+}
+
+Forest::Rows ForestOp::RowsOf(const Frame& frame) const {
+  const Forest::Rows rows = {frame.output().dim(0), frame.in<float>(0), frame.in<int32_t>(1),
+                             frame.in<int32_t>(2), frame.in<int64_t>(3)};
+  const int64_t sets = rows.count * std::ssize(forest->layout().sets);
+  if (sets > 0 && std::ssize(CheckedRowSplits(frame, 2)) != sets + 1)
+    Fail<InputError>("the set features must have {} rows, as the others do", rows.count);
+  return rows;
+}
+
+void ForestOp::Evaluate(Frame& frame) const {
+  const Forest::Rows rows = RowsOf(frame);
+  auto* keys = frame.Scratch<int32_t>(forest->scratch_size());
+  gives_leaves ? forest->FindLeaves(rows, keys, frame.out<int32_t>())
+               : forest->Sum(rows, keys, frame.out<float>());
+}
+
 namespace {
 
-// Inputs: the numbers, the categories, the members of the sets, their splits into sets, and the
-// splits of those into examples. Kinds that the forest lacks are not looked at.
-struct ForestOp {
-  static constexpr OpTraits kTraits = {.name = "Forest"};
-  std::shared_ptr<const Forest> forest;
-  bool gives_leaves;
-
-  std::string Attributes() const {
-    return fmt::format("{} trees at {} {}", forest->tree_count(),
-                       static_cast<const void*>(forest.get()), gives_leaves);
-  }
-
-  void Infer(Inference& shapes) const {
-    const Forest::Layout& layout = forest->layout();
-    Dim rows;
-    if (layout.numbers > 0)
-      rows = shapes.Expect(0, {rows, layout.numbers}, "the numerical features")[0];
-    if (!layout.categories.empty())
-      rows = shapes.Expect(1, {rows, std::ssize(layout.categories)}, "the categorical features")[0];
-    if (!layout.sets.empty()) {
-      RowSplitsLength(shapes, 2);
-      if (layout.numbers == 0 && layout.categories.empty()) rows = RowSplitsLength(shapes, 3) - 1;
-    }
-    shapes.Set(0, {rows, gives_leaves ? forest->tree_count() : layout.sums});
-  }
-  bool KeepsRowsApart(const Node& /*node*/) const { return forest->layout().sets.empty(); }
-
-  void Evaluate(Frame& frame) const {
-    const Forest::Rows rows = {frame.output().dim(0), frame.in<float>(0), frame.in<int32_t>(1),
-                               frame.in<int32_t>(2), frame.in<int64_t>(3)};
-    const int64_t sets = rows.count * std::ssize(forest->layout().sets);
-    if (sets > 0 && std::ssize(CheckedRowSplits(frame, 2)) != sets + 1)
-      Fail<InputError>("the set features must have {} rows, as the others do", rows.count);
-    auto* keys = frame.Scratch<uint32_t>(forest->scratch_size());
-    gives_leaves ? forest->FindLeaves(rows, keys, frame.out<int32_t>())
-                 : forest->Sum(rows, keys, frame.out<float>());
-  }
-};
-
-bool HasColumns(Value matrix) { return !matrix.ranked() || matrix.rank() != 2 || matrix.dim(1) != 0; }
+bool HasColumns(Value matrix) {
+  return !matrix.ranked() || matrix.rank() != 2 || matrix.dim(1) != 0;
+}
 
 Value EmitForest(std::shared_ptr<const Forest> forest, const ForestFeatures& x, bool gives_leaves) {
   const Forest::Layout& layout = forest->layout();

@@ -11,8 +11,9 @@ namespace vivace {
 // four integers for `options.window`.
 Value DecodeImage(Value file, DType dtype, const DecodeOptions& options, Value window = {});
 
-// A string for a picture of shape (height, width, channels). `quality`, an integer scalar, takes the
-// place of that in `options`. For PNG there may be further axes before those, which the result has.
+// A string for a picture of shape (height, width, channels). `quality`, an integer scalar, takes
+// the place of that in `options`. For PNG there may be further axes before those, which the result
+// has.
 Value EncodeAsJpeg(Value picture, Value quality, JpegOptions options);
 Value EncodeAsPng(Value pictures, int compression);
 

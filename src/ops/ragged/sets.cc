@@ -16,7 +16,8 @@ struct SetsOp {
   static void Infer(Inference& shapes) {
     const Dim rank = shapes.Expect(5, shapes.Expect(2, {Dim()}, "a shape"), "a shape")[0];
     for (const int first : {0, 3})
-      shapes.Expect(first, {shapes.Expect(first + 1, {Dim()}, "the values")[0], rank}, "the indices");
+      shapes.Expect(first, {shapes.Expect(first + 1, {Dim()}, "the values")[0], rank},
+                    "the indices");
     shapes.Set(0, {Dim(), rank});
     shapes.Set(1, {Dim()});
     shapes.Set(2, {rank});
@@ -44,7 +45,8 @@ struct SetsOp {
       }
     }
     const auto set_order = [rank](const Member<T>& a, const Member<T>& b) {
-      return std::lexicographical_compare_three_way(a.set, a.set + rank - 1, b.set, b.set + rank - 1);
+      return std::lexicographical_compare_three_way(a.set, a.set + rank - 1, b.set,
+                                                    b.set + rank - 1);
     };
     const auto before = [&](const Member<T>& a, const Member<T>& b) {
       return set_order(a, b) != 0 ? set_order(a, b) < 0 : a.value < b.value;

@@ -186,7 +186,34 @@ struct RowSplitsOfSparseOp {
   }
 };
 
+struct FingerprintOp {
+  static constexpr OpTraits kTraits = {.name = "Fingerprint"};
+
+  static void Infer(Inference& shapes) {
+    const Dims dims = shapes.dims(0);
+    shapes.Set(0, {dims[ResolveAxis(0, dims.size())], 8});
+  }
+  static void Evaluate(Frame& frame) {
+    const TensorView& x = frame.input(0);
+    auto* const out = reinterpret_cast<uint64_t*>(frame.output().bytes());
+    const char* rows = reinterpret_cast<const char*>(x.bytes());
+    size_t size = SizeOf(x.dtype());
+    if (x.dtype() == DType::kString) {
+      auto* hashes = x.rank() == 1 ? out : frame.Scratch<uint64_t>(x.size());
+      std::ranges::transform(StringsOf(x), hashes, Fingerprint64);
+      if (x.rank() == 1) return;
+      rows = reinterpret_cast<const char*>(hashes);
+      size = sizeof *hashes;
+    }
+    size *= SizeBetween(x.shape(), 1, x.rank());
+    for (int64_t row = 0; row < x.dim(0); ++row)
+      out[row] = Fingerprint64({rows + row * size, size});
+  }
+};
+
 }  // namespace
+
+Value FingerprintRows(Value x) { return Emit(FingerprintOp{}, {x}, DType::kUInt8); }
 
 Value HashBucketFast(Value x, int64_t buckets) {
   return EmitHashBucket(HashBucketOp::kFast, x, buckets);

@@ -37,4 +37,7 @@ RaggedRows SaltedCross(const std::vector<RaggedRows>& columns, int64_t buckets,
 // `indices` is an int64 matrix whose first column holds rows, in order, below the scalar `rows`.
 Value RowSplitsOfSparse(Value indices, Value rows);
 
+// FarmHash of each row of `x`, as eight uint8. A row of strings is hashed as their hashes.
+Value FingerprintRows(Value x);
+
 }  // namespace vivace

@@ -97,7 +97,9 @@ struct CutCodePointsOp {
     for (int output = 0; output < 4; ++output) shapes.Set(output, {Dim()});
     shapes.Set(4, {RowSplitsLength(shapes, 0)});
   }
-  bool Keeps(int32_t code) const { return runs == RunsOf::kScriptOrSpaces || !IsUnicodeSpace(code); }
+  bool Keeps(int32_t code) const {
+    return runs == RunsOf::kScriptOrSpaces || !IsUnicodeSpace(code);
+  }
   // A token ends where this changes.
   int32_t KindOf(int32_t code) const {
     const int32_t space = runs != RunsOf::kScriptWithoutSpaces && IsUnicodeSpace(code) ? 1 : 0;

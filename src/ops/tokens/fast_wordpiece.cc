@@ -104,8 +104,9 @@ class Cutter {
     if (!continues && (piece >> 30) != 0) end += std::ssize(model_.suffix_mark);
     if (end > limit) Damaged();
     const int32_t id = IdOf(piece);
-    *next_++ = {piece_start_, static_cast<int32_t>(end), id,
-                (continues ? Span::kContinuesWord : 0) | (id == model_.unknown_id ? Span::kUnknown : 0)};
+    *next_++ = {
+        piece_start_, static_cast<int32_t>(end), id,
+        (continues ? Span::kContinuesWord : 0) | (id == model_.unknown_id ? Span::kUnknown : 0)};
     piece_start_ = static_cast<int32_t>(end);
   }
 

@@ -176,7 +176,8 @@ Value MapCharacters(Value texts, std::shared_ptr<const CharacterMap> map) {
   MapCharactersOp op = {{}, std::move(map)};
   for (int code = 1; code < 0x80; ++code) {
     const auto byte = static_cast<char>(code);
-    const std::string_view mapped = Replacement(*op.map, {&byte, 1}).value_or(std::string_view(&byte, 1));
+    const std::string_view mapped =
+        Replacement(*op.map, {&byte, 1}).value_or(std::string_view(&byte, 1));
     if (mapped.size() == 1) op.one_for_one[code] = mapped[0];
   }
   return Emit(std::move(op), {RequireStrings(texts)}, DType::kString);

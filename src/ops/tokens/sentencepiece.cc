@@ -1,9 +1,9 @@
 #include "ops/tokens/sentencepiece.h"
 
+#include <sentencepiece_processor.h>
+
 #include <algorithm>
 #include <cstring>
-
-#include <sentencepiece_processor.h>
 
 #include "formats/protobuf.h"
 #include "ops/array/gather.h"
@@ -47,7 +47,9 @@ struct EncodeOp {
     int64_t end = 0;
   };
 
-  std::string Attributes() const { return fmt::format("{} {} {}", AddressOf(model), best, detailed); }
+  std::string Attributes() const {
+    return fmt::format("{} {} {}", AddressOf(model), best, detailed);
+  }
   void Infer(Inference& shapes) const {
     for (int output = 1; output < 5; ++output) shapes.Set(output, {Dim()});
     for (int input = 1; input < 4; ++input) shapes.Expect(input, {}, "an option");

@@ -78,7 +78,9 @@ struct SpellOp {
   std::string suffix_mark;
   std::optional<std::string> unknown;
 
-  std::string Attributes() const { return Spelled(suffix_mark) + (unknown ? Spelled(*unknown) : ""); }
+  std::string Attributes() const {
+    return Spelled(suffix_mark) + (unknown ? Spelled(*unknown) : "");
+  }
   static void Infer(Inference& shapes) {
     InferOverSpans(shapes);
     shapes.Expect(4, shapes.dims(1), "the flags");

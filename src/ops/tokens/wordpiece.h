@@ -9,14 +9,15 @@
 namespace vivace {
 
 struct WordpieceOptions {
-  std::string suffix_mark;  // Before a piece that continues a word: "##".
+  std::string suffix_mark;             // Before a piece that continues a word: "##".
   std::optional<std::string> unknown;  // Without it, an unknown piece keeps its text.
-  int64_t longest_word = 0;   // In bytes. A longer word is unknown.
-  int64_t longest_piece = 0;  // In characters, if it is above 0.
-  bool unknown_characters = false;  // A character that starts no piece does not spoil its word.
+  int64_t longest_word = 0;            // In bytes. A longer word is unknown.
+  int64_t longest_piece = 0;           // In characters, if it is above 0.
+  bool unknown_characters = false;     // A character that starts no piece does not spoil its word.
 };
 
-// Cuts each word into the longest pieces that are keys of `vocabulary`, from the left. Gives no ids.
+// Cuts each word into the longest pieces that are keys of `vocabulary`, from the left. Gives no
+// ids.
 Spans CutIntoWordpieces(Value words, std::shared_ptr<const LookupTable> vocabulary,
                         WordpieceOptions options);
 

@@ -53,6 +53,7 @@ std::unique_ptr<Kernel> MakeSoftmaxKernel(const Node& node, Constants& constants
 std::unique_ptr<Kernel> MakeLayerNormKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeGroupNormKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeArgReduceKernel(const Node& node, Constants& constants);
+std::unique_ptr<Kernel> MakeForestKernel(const Node& node, Constants& constants);
 std::unique_ptr<Kernel> MakeReduceKernel(const Node& node, Constants& constants);
 
 }  // namespace vivace

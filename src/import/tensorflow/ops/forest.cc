@@ -1,6 +1,7 @@
 // The ops of TensorFlow Decision Forests.
 
 #include "import/tensorflow/ops/families.h"
+#include "ops/forest/predict.h"
 #include "ops/nn/normalize.h"
 
 namespace vivace::tensorflow {
@@ -16,8 +17,9 @@ const ForestModel& ModelOf(const Call& op) {
   if (resource.refusal) throw resource.refusal;
   auto& forest = resource.As<ForestResource>();
   if (!forest.model) {
-    forest.model = std::make_shared<ForestModel>(ReadForest(
-        [&](const std::string& name) { return op.context().store().ReadAsset(forest.prefix + name); }));
+    forest.model = std::make_shared<ForestModel>(ReadForest([&](const std::string& name) {
+      return op.context().store().ReadAsset(forest.prefix + name);
+    }));
   }
   return *forest.model;
 }
@@ -31,12 +33,15 @@ Results Predict(const Call& op) {
                         const_cast<float*>(model.bias.data()));
   Value y = SumLeaves(model.forest, FeaturesOf(op)) + Literal(Tensor::CopyOf(bias));
   switch (model.link) {
-    case ForestModel::kIdentity: break;
+    case ForestModel::kIdentity:
+      break;
     case ForestModel::kSigmoid:
       y = Sigmoid(y);
       y = Concat({Like(y, 1) - y, y}, 1);
       break;
-    case ForestModel::kSoftmax: y = Softmax(y, 1); break;
+    case ForestModel::kSoftmax:
+      y = Softmax(y, 1);
+      break;
     case ForestModel::kExp:
       y = Activate(Minimum(Maximum(y, Like(y, -19)), Like(y, 19)), {Activation::kExp});
       break;

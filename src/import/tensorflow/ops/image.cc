@@ -116,8 +116,10 @@ Results SuppressCombined(const Call& op) {
 
 Results Project(const Call& op) {
   static const std::map<std::string, WarpOptions::Edges> kEdges = {
-      {"CONSTANT", WarpOptions::kFill}, {"NEAREST", WarpOptions::kNearest},
-      {"REFLECT", WarpOptions::kReflect}, {"WRAP", WarpOptions::kWrap}};
+      {"CONSTANT", WarpOptions::kFill},
+      {"NEAREST", WarpOptions::kNearest},
+      {"REFLECT", WarpOptions::kReflect},
+      {"WRAP", WarpOptions::kWrap}};
   const auto edges = kEdges.find(op.Text("fill_mode", "CONSTANT"));
   if (edges == kEdges.end()) Fail<InputError>("its fill_mode is {}", Quote(op.Text("fill_mode")));
   return Warp(op[0], op[1], op[2], op.count() > 3 ? op[3] : ZeroOf(DType::kFloat32),
@@ -125,7 +127,9 @@ Results Project(const Call& op) {
 }
 
 Results AsJpeg(const Call& op) {
-  const auto density = [&](std::string_view name) { return static_cast<uint16_t>(op.Int(name, 300)); };
+  const auto density = [&](std::string_view name) {
+    return static_cast<uint16_t>(op.Int(name, 300));
+  };
   return EncodeAsJpeg(op[0], op.count() > 1 ? op[1] : Int(op.Int("quality", 95)),
                       {.progressive = op.Flag("progressive"),
                        .optimize_size = op.Flag("optimize_size"),
@@ -139,7 +143,9 @@ Results AsJpeg(const Call& op) {
 constexpr OpDef kOps[] = {
     {"EncodeJpeg EncodeJpegVariableQuality", AsJpeg},
     {"EncodePng",
-     [](const Call& op) -> Results { return EncodeAsPng(op[0], static_cast<int>(op.Int("compression", -1))); }},
+     [](const Call& op) -> Results {
+       return EncodeAsPng(op[0], static_cast<int>(op.Int("compression", -1)));
+     }},
     {"ImageProjectiveTransformV2 ImageProjectiveTransformV3", Project},
     {"DecodeImage DecodeJpeg DecodePng DecodeBmp DecodeWebP",
      [](const Call& op) -> Results { return Decoded(op, op[0]); }},

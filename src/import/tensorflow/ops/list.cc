@@ -36,7 +36,8 @@ bool IsUneven(const Call& op, DType dtype, const std::optional<Shape>& item) {
 
 // Rows of items, as the list holds them.
 Value AsHeld(Value list, Value items) {
-  return list.dtype() == DType::kString && items.dtype() != DType::kString ? PackItems(items) : items;
+  return list.dtype() == DType::kString && items.dtype() != DType::kString ? PackItems(items)
+                                                                           : items;
 }
 Value OneAsHeld(Value list, Value item) {
   return list.dtype() == item.dtype() ? item : Squeeze(AsHeld(list, ExpandDims(item, 0)), {0});
@@ -153,7 +154,9 @@ constexpr OpDef kOps[] = {
     {"EmptyTensorList", [](const Call& op) -> Results { return Reserve(op, Int(0), op[0]); }},
     {"TensorListFromTensor", [](const Call& op) -> Results { return op[0]; }},
     {"TensorListStack",
-     [](const Call& op) -> Results { return Picked(op, op[0], ItemShape(op[1]), std::identity()); }},
+     [](const Call& op) -> Results {
+       return Picked(op, op[0], ItemShape(op[1]), std::identity());
+     }},
     {"TensorListLength", [](const Call& op) { return Length(op[0]); }},
     {"TensorListElementShape",
      [](const Call& op) -> Results {
@@ -161,43 +164,55 @@ constexpr OpDef kOps[] = {
      }},
     {"TensorListGetItem",
      [](const Call& op) -> Results {
- return Picked(op, op[0], ItemShape(op[2]), [&](Value list) { return Gather(list, op[1]); }); }},
+       return Picked(op, op[0], ItemShape(op[2]), [&](Value list) { return Gather(list, op[1]); });
+     }},
     {"TensorListSetItem",
      [](const Call& op) -> Results {
        return SetItem(op[0], op[1], op[2], op.Flag("resize_if_index_out_of_bounds"));
      }},
-    {"TensorListPushBack", [](const Call& op) -> Results { return AppendToList(op[0], OneAsHeld(op[0], op[1])); }},
+    {"TensorListPushBack",
+     [](const Call& op) -> Results { return AppendToList(op[0], OneAsHeld(op[0], op[1])); }},
     {"TensorListPopBack",
      [](const Call& op) -> Results {
        const auto last = [](Value list) { return At(list, 0, -1); };
- return {Slice(op[0], 0, 0, -1), Picked(op, op[0], ItemShape(op[1]), last)};
+       return {Slice(op[0], 0, 0, -1), Picked(op, op[0], ItemShape(op[1]), last)};
      },
      "output_handle tensor"},
     {"TensorListResize", OfTwo<ResizeList>},
     {"TensorListGather",
      [](const Call& op) -> Results {
-       return Picked(op, op[0], ItemShape(op[2]), [&](Value list) { return GatherItems(list, op[1]); });
+       return Picked(op, op[0], ItemShape(op[2]),
+                     [&](Value list) { return GatherItems(list, op[1]); });
      }},
     {"TensorListScatter TensorListScatterV2", ScatterIntoNew},
     {"TensorListScatterIntoExistingList",
      [](const Call& op) -> Results { return ScatterItems(op[0], op[2], op[1], true); }},
-    {"TensorListConcat TensorListConcatV2", JoinList,
-     "tensor lengths"},
-    {"TensorListSplit", [](const Call& op) -> Results { return Parted(op[0], op[2], IsUneven(op, op[0].dtype(), ItemShape(op[1]))); }},
+    {"TensorListConcat TensorListConcatV2", JoinList, "tensor lengths"},
+    {"TensorListSplit",
+     [](const Call& op) -> Results {
+       return Parted(op[0], op[2], IsUneven(op, op[0].dtype(), ItemShape(op[1])));
+     }},
 
     {"TensorArrayV3", NewArray, "handle flow"},
     {"TensorArraySizeV3", [](const Call& op) { return Length(op[1]); }},
-    {"TensorArrayReadV3", [](const Call& op) -> Results { return Picked(op, op[2], {}, [&](Value list) { return Gather(list, op[1]); }); }},
+    {"TensorArrayReadV3",
+     [](const Call& op) -> Results {
+       return Picked(op, op[2], {}, [&](Value list) { return Gather(list, op[1]); });
+     }},
     {"TensorArrayWriteV3",
      [](const Call& op) -> Results { return SetItem(op[3], op[1], op[2], Grows(op)); }},
     {"TensorArrayGatherV3",
      [](const Call& op) -> Results {
-       return Picked(op, op[2], op.DeclaredShape("element_shape"), [&](Value list) { return GatherItems(list, op[1]); });
+       return Picked(op, op[2], op.DeclaredShape("element_shape"),
+                     [&](Value list) { return GatherItems(list, op[1]); });
      }},
     {"TensorArrayScatterV3",
      [](const Call& op) -> Results { return ScatterItems(op[3], op[1], op[2], Grows(op)); }},
     {"TensorArrayConcatV3", JoinArray, "value lengths"},
-    {"TensorArraySplitV3", [](const Call& op) -> Results { return Parted(op[1], op[2], op[3].dtype() != op[1].dtype()); }},
+    {"TensorArraySplitV3",
+     [](const Call& op) -> Results {
+       return Parted(op[1], op[2], op[3].dtype() != op[1].dtype());
+     }},
     {"TensorArrayCloseV3", [](const Call& /*op*/) { return Results(); }},
 };
 

@@ -13,7 +13,11 @@ constexpr int kAnyAlgorithm = 3;
 // `kInputs` inputs after the first. The seeds in a stateful op's attributes give way to the user's.
 struct Stateful {
   static constexpr int kInputs = 0;
-  static RandomStream Of(const Call& /*op*/, int /*first*/ = 1) { return FreshStream(); }
+  // What an init op draws is the same at each load, so that a pickled model is the same model.
+  static RandomStream Of(const Call& op, int /*first*/ = 1) {
+    if (!op.context().initializing()) return FreshStream();
+    return StreamOfSeed(Ints({static_cast<int64_t>(Fingerprint64(op.node().name)), 0}));
+  }
 };
 
 struct Seeded {
@@ -96,12 +100,12 @@ constexpr OpDef kOps[] = {
     {"RandomShuffle", Shuffled<Stateful>},
     {"StatelessShuffle", Shuffled<Keyed>},
     {"RandomGamma",
-     [](const Call& op) -> Results { return Gamma(FreshStream(), ShapeOfSamples(op), op[1]); }},
+     [](const Call& op) -> Results { return Gamma(Stateful::Of(op), ShapeOfSamples(op), op[1]); }},
     {"StatelessRandomGammaV2", GammaOfShape<Seeded>},
     {"StatelessRandomGammaV3", GammaOfShape<Keyed>},
     {"RandomPoissonV2",
      [](const Call& op) -> Results {
-       return Poisson(FreshStream(), ShapeOfSamples(op), op[1], op.Type("dtype", DType::kInt64));
+       return Poisson(Stateful::Of(op), ShapeOfSamples(op), op[1], op.Type("dtype", DType::kInt64));
      }},
     {"StatelessRandomPoisson",
      [](const Call& op) -> Results {
@@ -109,7 +113,7 @@ constexpr OpDef kOps[] = {
      }},
     {"StatefulRandomBinomial",
      [](const Call& op) -> Results {
-       return Binomial(FreshStream(), op[2], op[3], op[4], op.Type("dtype", DType::kInt64));
+       return Binomial(Stateful::Of(op), op[2], op[3], op[4], op.Type("dtype", DType::kInt64));
      }},
     {"StatelessRandomBinomial",
      [](const Call& op) -> Results {

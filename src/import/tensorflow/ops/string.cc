@@ -96,7 +96,14 @@ Results Transcode(const Call& op) {
                           ErrorsOf(op));
 }
 
+Results Fingerprint(const Call& op) {
+  if (op.KnownTexts(1) != std::vector<std::string>{"farmhash64"})
+    Fail<InputError>("its method must be farmhash64");
+  return FingerprintRows(op[0]);
+}
+
 constexpr OpDef kOps[] = {
+    {"Fingerprint", Fingerprint},
     {"StringLower", [](const Call& op) -> Results { return StringLower(op[0], LettersOf(op)); }},
     {"StringUpper", [](const Call& op) -> Results { return StringUpper(op[0], LettersOf(op)); }},
     {"StringStrip", OfOne<StringStrip>},

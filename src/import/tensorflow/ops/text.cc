@@ -34,10 +34,9 @@ NormalForm FormOf(const Call& op) {
 Results FastNormalize(const Call& op) {
   const auto map = ReadCharacterMap(op.Known(1));
   const Value texts = op.Ranked(0, 1);
-  const RaggedRows offsets =
-      op.Flag("get_offsets")
-          ? MappedOffsets(texts, map)
-          : RaggedRows{Ints({}), Fill(ShapeOf(texts) + 1, 0, DType::kInt64)};
+  const RaggedRows offsets = op.Flag("get_offsets")
+                                 ? MappedOffsets(texts, map)
+                                 : RaggedRows{Ints({}), Fill(ShapeOf(texts) + 1, 0, DType::kInt64)};
   return {MapCharacters(texts, map), offsets.values, offsets.row_splits};
 }
 
@@ -64,7 +63,9 @@ Results SplitCodePoints(const Call& op, RunsOf runs) {
 }
 
 Results Wordpiece(const Call& op) {
-  WordpieceOptions options = {op.Text("suffix_indicator"), {}, op.Int("max_bytes_per_word"),
+  WordpieceOptions options = {op.Text("suffix_indicator"),
+                              {},
+                              op.Int("max_bytes_per_word"),
                               op.Int("max_chars_per_token", 0),
                               op.Flag("split_unknown_characters")};
   if (op.Flag("use_unknown_token")) options.unknown = op.Text("unknown_token");

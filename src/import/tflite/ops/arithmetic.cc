@@ -1,7 +1,7 @@
 // Ops on each element, and products of matrices.
 
-#include "graph/builder.h"
 #include "formats/flat.h"
+#include "graph/builder.h"
 #include "import/tflite/op_table.h"
 #include "ops/array/slice.h"
 #include "ops/math/binary.h"

@@ -14,6 +14,7 @@
 #include "ops/media/detection.h"
 #include "ops/nn/convolution.h"
 #include "ops/nn/unpool.h"
+#include "ops/text/example.h"
 
 namespace vivace::tflite {
 namespace {
@@ -100,12 +101,33 @@ Value MaxUnpooling(Operation& op) {
   return Unpool({op.Input(0), Cast(op.Input(1), DType::kInt32)}, taps);
 }
 
+// TensorFlow Serving's own. Its inputs are those of TensorFlow's op, whose attributes it leaves
+// out.
+Values ParseExamples(Operation& op) {
+  constexpr int kKeys = 3;
+  constexpr int kDefaults = 5;
+  const Tensor keys = op.Constant(kKeys);
+  if (keys.dtype() != DType::kString || keys.size() != op.output_count() ||
+      op.input_count() != kDefaults + keys.size()) {
+    Fail<UnsupportedError>("it has features that are not dense");
+  }
+  std::vector<Feature> features;
+  for (int i = 0; i < op.output_count(); ++i) {
+    const Shape& shape = op.OutputInfo(i).shape;
+    if (shape.size() == 0) Fail<UnsupportedError>("the shape of its output {} is not known", i);
+    features.push_back(
+        {std::string(keys.data<std::string_view>()[i]), op.OutputType(i), false, shape.From(1)});
+  }
+  return ParseDenseFeatures(op.Input(0), std::move(features), op.Inputs(kDefaults));
+}
+
 constexpr OpKind kOps[] = {
     {"AudioSpectrogram", AudioSpectrogram},
     {"Convolution2DTransposeBias", TransposeConvolutionWithBias},
     {"MaxPoolingWithArgmax2D", MaxPoolingWithArgmax},
     {"MaxUnpooling2D", MaxUnpooling},
     {"Mfcc", Cepstrum},
+    {"ParseExampleV2", ParseExamples},
     {"TFLite_Detection_PostProcess", DetectionPostProcess},
 };
 

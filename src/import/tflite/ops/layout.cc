@@ -2,8 +2,8 @@
 
 #include "ops/array/layout.h"
 
-#include "graph/builder.h"
 #include "formats/flat.h"
+#include "graph/builder.h"
 #include "import/tflite/op_table.h"
 #include "import/tflite/ops/list_write.h"
 #include "ops/array/rearrange.h"

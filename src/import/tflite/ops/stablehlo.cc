@@ -1,7 +1,7 @@
 // The ops of StableHLO that TensorFlow Lite has kernels for, as in models from JAX and PyTorch.
 
-#include "graph/builder.h"
 #include "formats/flat.h"
+#include "graph/builder.h"
 #include "import/tflite/op_table.h"
 #include "ops/array/gather.h"
 #include "ops/array/layout.h"
