@@ -72,7 +72,7 @@ class Unmarshaller {
   const Object& Read(int depth) {
     CheckNesting(depth, "its constants");
     const auto type = reader_.Read<uint8_t>();
-    if (type == (layout_ == Code::kPython2 ? 'R' : 'r')) {
+    if (static_cast<char>(type) == (layout_ == Code::kPython2 ? 'R' : 'r')) {
       const size_t index = Count();
       if (index >= remembered_.size()) Fail<FormatError>("it refers to an object that it lacks");
       return *remembered_[index];

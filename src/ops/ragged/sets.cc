@@ -1,6 +1,7 @@
 #include "ops/ragged/sets.h"
 
 #include <algorithm>
+#include <compare>
 
 #include "ops/text/common.h"
 
@@ -49,7 +50,7 @@ struct SetsOp {
                                                     b.set + rank - 1);
     };
     const auto before = [&](const Member<T>& a, const Member<T>& b) {
-      return set_order(a, b) != 0 ? set_order(a, b) < 0 : a.value < b.value;
+      return std::is_neq(set_order(a, b)) ? std::is_lt(set_order(a, b)) : a.value < b.value;
     };
     std::sort(all, end, before);
     int64_t count = 0;
@@ -63,7 +64,7 @@ struct SetsOp {
     auto* values = frame.Allocate(1, {count}).template data<T>();
     int64_t longest = 0;
     for (int64_t i = 0, place = 0; i < count; ++i) {
-      if (i > 0 && set_order(all[i - 1], all[i]) != 0) place = 0;
+      if (i > 0 && std::is_neq(set_order(all[i - 1], all[i]))) place = 0;
       indices = std::copy_n(all[i].set, rank - 1, indices);
       *indices++ = place++;
       values[i] = all[i].value;
