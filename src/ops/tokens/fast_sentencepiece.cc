@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/tokens/detokenize.h"
 #include "ops/tokens/spans.h"
 #include "text/split.h"
 
@@ -106,20 +107,12 @@ struct DecodeOp {
   std::string Attributes() const { return AddressOf(model); }
   static void Infer(Inference& shapes) { shapes.Set(0, {RowSplitsLength(shapes, 0) - 1}); }
   void Evaluate(Frame& frame) const {
-    const auto splits = CheckedRowSplits(frame, 0);
-    TextWriter writer(frame.text());
-    for (size_t row = 0; row + 1 < splits.size(); ++row) {
-      for (int64_t i = splits[row]; i < splits[row + 1]; ++i) {
-        const int32_t id = frame.in<int32_t>(0)[i];
-        const int64_t place = int64_t{id} - model->first_id;
-        if (place < 0 || place >= std::ssize(model->pieces))
-          Fail<InputError>("id {} is not in a vocabulary of {}", id, model->pieces.size());
-        const std::string_view piece = model->pieces[place];
-        const bool drops = i == splits[row] && model->drops_first_space && piece.starts_with(' ');
-        writer.Append(piece.substr(drops ? 1 : 0));
-      }
-      frame.out<std::string_view>()[row] = writer.Finish();
-    }
+    Detokenize(frame, model->first_id, std::ssize(model->pieces),
+               [&](int64_t place, bool is_first, TextWriter& out) {
+                 const std::string_view piece = model->pieces[place];
+                 const bool drops = is_first && model->drops_first_space && piece.starts_with(' ');
+                 out.Append(piece.substr(drops ? 1 : 0));
+               });
   }
 };
 
@@ -136,8 +129,7 @@ RaggedRows EncodeUnigrams(Value texts, std::shared_ptr<const UnigramModel> model
 }
 
 Value DecodeUnigrams(const RaggedRows& ids, std::shared_ptr<const UnigramSpellings> spellings) {
-  RequireDType(ids.values, DType::kInt32, "an id");
-  return Emit(DecodeOp{std::move(spellings)}, {ids.values, AsInt64(ids.row_splits)},
+  return Emit(DecodeOp{std::move(spellings)}, {AsInt64(ids.values), AsInt64(ids.row_splits)},
               DType::kString);
 }
 

@@ -1,5 +1,6 @@
 #include "ops/tokens/fast_wordpiece.h"
 
+#include "ops/tokens/detokenize.h"
 #include "text/encoding.h"
 #include "text/script.h"
 
@@ -158,20 +159,13 @@ struct JoinOp {
   std::string Attributes() const { return AddressOf(model); }
   static void Infer(Inference& shapes) { shapes.Set(0, {RowSplitsLength(shapes, 0) - 1}); }
   void Evaluate(Frame& frame) const {
-    const auto splits = CheckedRowSplits(frame, 0);
-    TextWriter writer(frame.text());
-    for (size_t row = 0; row + 1 < splits.size(); ++row) {
-      for (int64_t i = splits[row]; i < splits[row + 1]; ++i) {
-        const int64_t id = frame.in<int64_t>(0)[i];
-        if (id < 0 || id >= std::ssize(model->spellings))
-          Fail<InputError>("id {} is not in a vocabulary of {}", id, model->spellings.size());
-        const bool is_suffix = model->is_suffix[id] != 0;
-        if (i == splits[row] && is_suffix) writer.Append(model->suffix_mark);
-        if (i > splits[row] && !is_suffix) writer.Append(' ');
-        writer.Append(model->spellings[id]);
-      }
-      frame.out<std::string_view>()[row] = writer.Finish();
-    }
+    Detokenize(frame, 0, std::ssize(model->spellings),
+               [&](int64_t id, bool is_first, TextWriter& out) {
+                 const bool is_suffix = model->is_suffix[id] != 0;
+                 if (is_first && is_suffix) out.Append(model->suffix_mark);
+                 if (!is_first && !is_suffix) out.Append(' ');
+                 out.Append(model->spellings[id]);
+               });
   }
 };
 
